@@ -1,0 +1,34 @@
+"""The exceptions that a user's mistake can cause. Each message says what to change."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HeadscarpError(Exception):
+    """Something that the user can put right. The command prints it and exits with status 2."""
+
+
+class StudyError(HeadscarpError):
+    """The study file or an option is wrong."""
+
+
+class DataError(HeadscarpError):
+    """An input file is missing, unreadable, ambiguous or does not fit the others."""
+
+
+class OutputError(HeadscarpError):
+    """Results cannot be written where they were asked for."""
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    """Join values for a message, cutting a long list short."""
+    words = [str(value) for value in values]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing if none is near."""
+    by_lower = {name.lower(): name for name in known}
+    near = get_close_matches(word.lower(), by_lower, n=1)
+    return f' Did you mean "{by_lower[near[0]]}"?' if near else ""

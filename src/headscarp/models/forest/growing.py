@@ -1,0 +1,247 @@
+"""Grow one tree on a bootstrap of binned rows."""
+
+import numpy as np
+
+from headscarp.arrays import Array, kernel, step
+from headscarp.models.forest.bins import CODES, MISSING
+from headscarp.models.forest.splits import (
+    BITS,
+    NO_GAIN,
+    ONE_ROW,
+    best_cut,
+    draws_of,
+    hits_of,
+    rows_of,
+    sort_by_share,
+    tally_codes,
+)
+from headscarp.models.forest.trees import CATEGORY, LEAF, MISSING_LEFT, MISSING_RIGHT, NODE, SUBSET_CHILD, WHOLE_SHARE
+
+
+class Grower:
+    """Grows trees on one table, reusing its working arrays. Use one for each thread.
+
+    `codes` is factors x rows. `chances` holds the rows' weights, or None if they are equal.
+    """
+
+    def __init__(
+        self,
+        codes: Array,
+        labels: Array,
+        is_category: Array,
+        chances: Array | None,
+        *,
+        draws: int,
+        tries: int,
+        min_rows: int,
+        entropy: bool,
+    ) -> None:
+        rows = min(draws, labels.size)
+        counts = np.arange(draws + 1.0 if entropy else 0)
+        self._codes, self._labels, self._draws = codes, labels.astype(np.uint8), draws
+        self._rules = (is_category, tries, min_rows, counts * np.log(np.maximum(counts, 1)))
+        self._cumulative, self._guide = np.empty(0), np.empty(0, np.int64)
+        if chances is not None:
+            self._cumulative = np.cumsum(chances)
+            self._cumulative /= self._cumulative[-1]
+            self._guide = np.searchsorted(self._cumulative, np.arange(labels.size) / labels.size, side="right")
+        self._counts = np.zeros(labels.size, np.int32)
+        self._picked = np.empty(rows + 1, np.uint32)
+        self._drawn = np.empty((len(codes), rows), np.uint8)
+        self._entries = np.empty((2, rows + 1), np.int64)
+        self._pending = np.empty((rows + 1, 4), np.int64)
+        self._nodes = np.empty(2 * rows, NODE)
+        self._subsets = np.empty((rows if is_category.any() else 0, SUBSET_CHILD + 1), np.int64)
+
+    def grow(self, seed: int) -> tuple[Array, Array]:
+        """The nodes and category subsets of the tree that this seed gives."""
+        state = np.array([seed], np.uint64)
+        _draw(state, self._draws, self._cumulative, self._guide, self._counts)
+        total = _gather(self._codes, self._labels, self._counts, self._picked, self._drawn, self._entries[0])
+        lists = np.zeros((5, CODES), np.int64), np.arange(len(self._codes))
+        work = self._entries, self._pending, self._nodes, self._subsets
+        nodes, subsets = _grow(state, self._drawn, total, *self._rules, *lists, *work)
+        return self._nodes[:nodes].view(np.int64).copy().view(NODE), self._subsets[:subsets].copy()
+
+
+@step
+def _uniform(state: Array) -> float:
+    """The next number from 0 up to 1, by SplitMix64."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(12))) * 2.0**-52
+
+
+@kernel
+def _draw(state: Array, draws: int, cumulative: Array, guide: Array, counts: Array) -> None:
+    """Count how often each row is drawn. The guide says where in `cumulative` to start looking."""
+    for _ in range(draws):
+        chance = _uniform(state)
+        row = int(chance * counts.size)
+        if guide.size:
+            row = guide[row]
+            while cumulative[row] <= chance:
+                row += 1
+        counts[row] += 1
+
+
+@kernel
+def _gather(codes: Array, labels: Array, counts: Array, picked: Array, drawn: Array, entries: Array) -> int:
+    """Copy the drawn rows side by side, make their entries and return their tally. Leaves `counts` empty."""
+    size, total = 0, 0
+    for row in range(counts.size):
+        count = counts[row]
+        entry = (count << BITS) + count * labels[row]
+        picked[size], entries[size], counts[row] = row, size * ONE_ROW + entry, 0
+        size += count > 0
+        total += entry
+    for factor in range(len(codes)):
+        source, target = codes[factor], drawn[factor]
+        for index in range(size):
+            target[index] = source[picked[index]]
+    return total + size * ONE_ROW
+
+
+@step
+def _is_final(tally: int, min_rows: int) -> bool:
+    return (hits_of(tally) == 0) | (hits_of(tally) == draws_of(tally)) | (rows_of(tally) < 2 * min_rows)
+
+
+@step
+def _set_node(nodes: Array, index: int, kind: int, limit: int, factor: int, link: int) -> None:
+    node = nodes[index]
+    node["kind"], node["limit"], node["factor"], node["link"] = kind, limit, factor, link
+
+
+@step
+def _set_leaf(nodes: Array, index: int, tally: int) -> None:
+    _set_node(nodes, index, LEAF, 0, 0, int(hits_of(tally) * WHOLE_SHARE / draws_of(tally) + 0.5))
+
+
+@step
+def _number_rule(codes: Array, count: int, position: int, missing_left: bool, left_is_larger: bool) -> tuple[int, int]:
+    """A number split's kind and limit. The cut lies midway through the empty bins between the two sides."""
+    low, high = codes[position], codes[position + 1]
+    limit = MISSING - 1 if high == MISSING else (low + high - 1) // 2
+    if missing_left or (left_is_larger and codes[count - 1] != MISSING):
+        return MISSING_LEFT, limit + 1
+    return MISSING_RIGHT, limit
+
+
+@step
+def _category_rule(codes: Array, count: int, position: int, left_is_larger: bool, subset: Array) -> None:
+    """Fill in the codes that go left. Those that this node never saw follow the larger side."""
+    for word in range(SUBSET_CHILD):
+        subset[word] = -1 if left_is_larger else 0
+    for index in range(count):
+        if (index <= position) != left_is_larger:
+            subset[codes[index] >> 6] ^= 1 << (codes[index] & 63)
+
+
+@step
+def _partition(column: Array, source: Array, target: Array, kind: int, limit: int, subset: Array) -> None:
+    """Fill `target` from both ends. Writing each entry twice is cheaper than a branch that cannot be guessed."""
+    low, high = np.uint64(0), np.uint64(source.size - 1)
+    for index in range(source.size):
+        entry = source[index]
+        code = column[rows_of(entry)]
+        left = np.uint64((subset[code >> 6] >> (code & 63)) & 1 if kind == CATEGORY else (code + kind) & 255 <= limit)
+        target[low] = target[high] = entry
+        low += left
+        high -= np.uint64(1) - left
+
+
+@step
+def _best_split(
+    state: Array,
+    drawn: Array,
+    entries: Array,
+    total: int,
+    is_category: Array,
+    tries: int,
+    min_rows: int,
+    n_log_n: Array,
+    lists: Array,
+    order: Array,
+) -> tuple[int, int, int, int, int, bool]:
+    """Try factors in random order, going past `tries` only while none can split the node.
+
+    Returns the factor (or -1), the row of `lists` with its codes, their count, the cut's position among them,
+    the left tally and whether missing values go left.
+    """
+    best, found, spare = NO_GAIN, (-1, 0, 0, 0, 0, False), 0
+    histogram, tallies = lists[2], lists[3]
+    for tried in range(order.size):
+        if tried >= tries and found[0] >= 0:
+            break
+        pick = tried + int(_uniform(state) * (order.size - tried))
+        factor = order[pick]
+        order[pick], order[tried] = order[tried], factor
+        codes = lists[spare]
+        count = tally_codes(drawn[factor], entries, histogram, codes, tallies)
+        if is_category[factor]:
+            sort_by_share(codes, tallies, count)
+        gain, position, left = best_cut(tallies, count - 1, 0, total, min_rows, n_log_n)
+        missing_left = False
+        if codes[count - 1] == MISSING and not is_category[factor]:
+            other = best_cut(tallies, count - 2, tallies[count - 1], total, min_rows, n_log_n)
+            if other[0] > gain:
+                gain, position, left = other
+                missing_left = True
+        if gain > best:
+            best, found = gain, (factor, spare, count, position, left, missing_left)
+            spare = 1 - spare
+    return found
+
+
+@kernel
+def _grow(
+    state: Array,
+    drawn: Array,
+    total: int,
+    is_category: Array,
+    tries: int,
+    min_rows: int,
+    n_log_n: Array,
+    lists: Array,
+    order: Array,
+    entries: Array,
+    pending: Array,
+    nodes: Array,
+    subsets: Array,
+) -> tuple[int, int]:
+    """Split depth first. A node's entries move to the other row of `entries` each time it is split."""
+    _set_leaf(nodes, 0, total)
+    pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = 0, 0, 0, total
+    waiting, node_count, subset_count = 1 - _is_final(total, min_rows), 1, 0
+    while waiting:
+        waiting -= 1
+        node, side, start, total = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2], pending[waiting, 3]
+        stop = start + rows_of(total)
+        source = entries[side][start:stop]
+        factor, kept, count, position, left, missing_left = _best_split(
+            state, drawn, source, total, is_category, tries, min_rows, n_log_n, lists, order
+        )
+        if factor < 0:
+            continue
+        left_is_larger, subset = 2 * draws_of(left) > draws_of(total), lists[4]
+        if is_category[factor]:
+            kind, limit, link, subset = CATEGORY, 0, subset_count, subsets[subset_count]
+            _category_rule(lists[kept], count, position, left_is_larger, subset)
+            subset[SUBSET_CHILD] = node_count
+            subset_count += 1
+        else:
+            kind, limit = _number_rule(lists[kept], count, position, missing_left, left_is_larger)
+            link = node_count
+        _set_node(nodes, node, kind, limit, factor, link)
+        _partition(drawn[factor], source, entries[1 - side][start:stop], kind, limit, subset)
+        for tally in (left, total - left):
+            _set_leaf(nodes, node_count, tally)
+            pending[waiting, 0], pending[waiting, 1] = node_count, 1 - side
+            pending[waiting, 2], pending[waiting, 3] = start, tally
+            waiting += 1 - _is_final(tally, min_rows)
+            start += rows_of(tally)
+            node_count += 1
+    return node_count, subset_count

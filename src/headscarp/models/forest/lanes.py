@@ -1,0 +1,88 @@
+"""Operations on many values at once, which Numba's vectoriser does not find by itself.
+
+They are written as portable LLVM vector code, so they become AVX-512, AVX2 or NEON as the processor allows.
+None checks bounds: each reads a whole vector from a contiguous array, starting at a flat offset.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+LANES = 64
+SEARCH_LANES = 16
+_WORD = ir.IntType(64)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int) -> Any:
+    """Point at the vector that starts in the first argument, at the offset given by the second."""
+    array_type = signature.args[0]
+    data = context.make_array(array_type)(context, builder, arguments[0]).data
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
+    return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+
+
+def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+    first = builder.insert_element(empty, value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
+
+
+@intrinsic
+def at_most(_: Any, codes: Any, offset: Any, shift: Any, limit: Any) -> Any:
+    """A bit for each of 64 bytes, set where (byte + shift) mod 256 <= limit."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = builder.load(_pointer(context, builder, signature, arguments, LANES), align=1)
+        shifts, limits = (_repeat(builder, value, LANES) for value in arguments[2:])
+        return builder.bitcast(builder.icmp_unsigned("<=", builder.add(values, shifts), limits), _WORD)
+
+    return types.int64(codes, types.int64, types.uint8, types.uint8), build
+
+
+@intrinsic
+def non_zero(_: Any, values: Any, offset: Any) -> Any:
+    """A bit for each of 64 integers, set where it is not zero."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        loaded = builder.load(_pointer(context, builder, signature, arguments, LANES), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", loaded, ir.Constant(loaded.type, None)), _WORD)
+
+    return types.int64(values, types.int64), build
+
+
+@intrinsic
+def add_where(_: Any, sums: Any, offset: Any, mask: Any, amount: Any) -> Any:
+    """Add an amount to those of 64 integers whose bit is set in the mask."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _pointer(context, builder, signature, arguments, LANES)
+        old = builder.load(pointer, align=1)
+        chosen = builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), LANES))
+        new = builder.add(old, _repeat(builder, arguments[3], LANES))
+        builder.store(builder.select(chosen, new, old), pointer, align=1)
+
+    return types.void(sums, types.int64, types.int64, sums.dtype), build
+
+
+@intrinsic
+def count_below(_: Any, edges: Any, offset: Any, value: Any) -> Any:
+    """How many of 16 floats are less than a value."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        loaded = builder.load(_pointer(context, builder, signature, arguments, SEARCH_LANES), align=1)
+        below = builder.fcmp_ordered("<", loaded, _repeat(builder, arguments[2], SEARCH_LANES))
+        return builder.ctpop(builder.zext(builder.bitcast(below, ir.IntType(SEARCH_LANES)), _WORD))
+
+    return types.int64(edges, types.int64, edges.dtype), build
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The position of the lowest set bit of a mask that is not zero."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), build
