@@ -1,0 +1,39 @@
+"""Headscarp: verified landslide susceptibility maps."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from headscarp.demo import make_demo as make_demo
+    from headscarp.errors import HeadscarpError as HeadscarpError
+    from headscarp.models import Forest as Forest
+    from headscarp.models.file import load_model as load_model
+    from headscarp.study import Study as Study
+    from headscarp.study import load_study as load_study
+    from headscarp.workflows.record import Result as Result
+    from headscarp.workflows.run import run as run
+
+# Names are imported on first use, so that the command starts at once.
+_HOMES = {
+    "Forest": "models",
+    "HeadscarpError": "errors",
+    "Result": "workflows.record",
+    "Study": "study",
+    "load_model": "models.file",
+    "load_study": "study",
+    "make_demo": "demo",
+    "run": "workflows.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module 'headscarp' has no attribute {name!r}")
+    return getattr(import_module(f"headscarp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

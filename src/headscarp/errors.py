@@ -16,6 +16,10 @@ class DataError(HeadscarpError):
     """An input file is missing, unreadable, ambiguous or does not fit the others."""
 
 
+class OverlapError(DataError):
+    """A file's contents lie somewhere else than the area."""
+
+
 class OutputError(HeadscarpError):
     """Results cannot be written where they were asked for."""
 

@@ -30,8 +30,14 @@ class Bins:
             edges[factor, : found.size] = found
         return cls(edges, is_category)
 
+    def are_sound(self, factors: int) -> bool:
+        shapes = (self.edges.shape, self.is_category.shape, self.edges.dtype, self.is_category.dtype)
+        return shapes == ((factors, CODES), (factors,), np.float32, bool) and bool((self.edges[:, -1] == np.inf).all())
+
     def encode(self, columns: Array) -> Array:
         """Codes for values given as factors x rows, in that same shape."""
+        if len(columns) != len(self.edges):
+            raise ValueError(f"Expected {len(self.edges)} factors, not {len(columns)}.")
         codes = np.empty(columns.shape, np.uint8)
         for factor, column in enumerate(columns):
             values = np.require(column, np.float32, ["C", "W"])

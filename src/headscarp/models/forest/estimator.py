@@ -210,5 +210,7 @@ class Forest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if chosen.size:
                 mask[chosen] = True
         except (AttributeError, IndexError, ValueError):
-            raise ValueError(f"categorical_features={self.categorical_features!r} does not match X's columns.") from None
+            raise ValueError(
+                f"categorical_features={self.categorical_features!r} does not match X's columns."
+            ) from None
         return mask

@@ -76,9 +76,7 @@ def _gain(left: int, total: int, n_log_n: Array) -> float:
 
 
 @step
-def best_cut(
-    tallies: Array, cuts: int, left: int, total: int, min_rows: int, n_log_n: Array
-) -> tuple[float, int, int]:
+def best_cut(tallies: Array, cuts: int, left: int, total: int, min_rows: int, n_log_n: Array) -> tuple[float, int, int]:
     """Add tallies to `left` one by one. Return the best gain, the last position added and the left side's tally."""
     best, best_position, best_left = NO_GAIN, 0, 0
     for position in range(cuts):

@@ -11,7 +11,7 @@ from headscarp.arrays import Array, kernel, step
 from headscarp.models.forest.lanes import LANES, add_where, at_most, lowest_bit
 from headscarp.models.forest.trees import CATEGORY, LEAF, SUBSET_CHILD, WHOLE_SHARE, Trees
 
-_BATCH = 64  # packs that share one walk through a tree, while it is in the cache
+_BATCH = 512  # packs that share one walk through a tree, while it is in the cache
 _ROOM = _BATCH * LANES + 1  # a level holds each row at most once
 
 
@@ -68,7 +68,9 @@ def _split_numbers(nodes: Array, packs: Array, queue: Array, count: int, below: 
 
 
 @step
-def _split_categories(nodes: Array, subsets: Array, packs: Array, queue: Array, count: int, below: Array, size: int) -> int:
+def _split_categories(
+    nodes: Array, subsets: Array, packs: Array, queue: Array, count: int, below: Array, size: int
+) -> int:
     for index in range(count):
         place, pack, mask = _waiting(queue, index)
         factor, subset = nodes[place]["factor"], subsets[nodes[place]["link"]]

@@ -1,0 +1,53 @@
+"""Write the synthetic watershed to a folder."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import rasterio
+import rasterio.features
+import shapely
+
+from headscarp.arrays import Array
+from headscarp.demo.failures import make_landslides
+from headscarp.demo.watershed import ROCKS, Watershed, make_watershed
+from headscarp.demo.weather import make_storms
+from headscarp.errors import OutputError
+from headscarp.grid import Grid
+from headscarp.store import results_folder
+from headscarp.tasks import stage
+
+
+def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 600), cell_size_m: float = 20) -> Path:
+    """Write a synthetic study to a folder, and return the path of its study.toml. One seed gives one watershed."""
+    study, text = Path(out, "study.toml"), files("headscarp.demo").joinpath("study.toml").read_text(encoding="utf-8")
+    if study.exists() and study.read_text(encoding="utf-8", errors="replace") != text:
+        raise OutputError(f"{study} is not the demo's own, or has been edited.\nChoose another --out, or delete it.")
+    with results_folder(Path(out), ()) as (folder, _), stage("Making a watershed"):
+        rng = np.random.default_rng(seed)
+        shed = make_watershed(rng, shape, cell_size_m)
+        _write_maps(folder, shed)
+        make_landslides(rng, shed, make_storms(rng)).to_file(folder / "landslides.gpkg")
+        (folder / study.name).write_text(text, encoding="utf-8")
+    return study
+
+
+def _write_maps(folder: Path, shed: Watershed) -> None:
+    grid = shed.grid
+    _write_raster(folder / "dem.tif", grid, shed.land.height_m.round(2).astype(np.float32))
+    _write_raster(folder / "soil.tif", grid, shed.soil.astype(np.uint8))
+    _write_raster(folder / "land_cover.tif", grid, shed.cover.astype(np.uint8))
+    _write_raster(folder / "soil_depth.tif", grid, shed.soil_depth_m.round(2).astype(np.float32))
+    beds = rasterio.features.shapes(shed.rock.astype(np.uint8), transform=grid.transform)
+    rocks = [(ROCKS[int(code)], shapely.geometry.shape(outline)) for outline, code in beds]
+    gpd.GeoDataFrame(rocks, columns=["rock", "geometry"], crs=grid.crs).to_file(folder / "geology.gpkg")
+    for name, lines in (("faults", shed.faults), ("rivers", shed.rivers), ("roads", shed.roads)):
+        gpd.GeoDataFrame(geometry=lines, crs=grid.crs).to_file(folder / f"{name}.gpkg")
+
+
+def _write_raster(path: Path, grid: Grid, values: Array) -> None:
+    with rasterio.open(
+        path, "w", count=1, dtype=values.dtype, compress="deflate", tiled=True, **grid.profile
+    ) as dataset:
+        dataset.write(values, 1)

@@ -1,0 +1,118 @@
+"""The study area: its grid, its heights in metres, and where landslides were looked for."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from headscarp.arrays import Array
+from headscarp.errors import DataError
+from headscarp.grid import Grid
+from headscarp.io.projections import crs_name, is_in_feet, working_grid
+from headscarp.io.rasters import FILL_VALUES, WARP_BLOCK, Raster
+from headscarp.io.source import Source
+from headscarp.io.vectors import read_vector
+from headscarp.notes import Notes
+from headscarp.shapes import Spans
+from headscarp.store import TiledArray, Workspace
+
+_METRES = {"m": 1.0, "ft": 0.3048, "cm": 0.01}
+_LOWEST_M, _HIGHEST_M = -11_000, 9_000
+
+
+@dataclass(frozen=True)
+class Area:
+    dem: TiledArray
+    surveyed: Spans | None = None
+
+    @property
+    def grid(self) -> Grid:
+        return self.dem.grid
+
+    @property
+    def land_cells(self) -> int:
+        return self.dem.counts["known"]
+
+    def land(self, tile: Grid) -> Array:
+        return ~np.isnan(self.dem.band(tile))
+
+    def surveyed_land(self, tile: Grid) -> Array:
+        """Where samples may come from."""
+        return self.land(tile) & self.surveyed.covers(tile) if self.surveyed else self.land(tile)
+
+
+def load_area(
+    source: Source,
+    workspace: Workspace,
+    notes: Notes,
+    *,
+    surveyed: Source | None = None,
+    crs: str | None = None,
+    cell_size_m: float | None = None,
+    height_unit: str | None = None,
+) -> Area:
+    """Put the DEM on a grid in true metres. Terrain is derived only after this."""
+    raster = replace(Raster.open(source), fill_values=(*FILL_VALUES, -999.0, 32767.0, 65535.0))
+    if raster.grid.crs is None:
+        raise DataError(
+            f"{source.name} states no coordinate system.\n"
+            f'Set {source.setting("assume_crs")} ("EPSG:4326" if it is in longitude and latitude).'
+        )
+    to_metres = np.float32(_METRES[height_unit or _height_unit(raster)])
+    grid = working_grid(raster.grid, crs, cell_size_m)
+
+    def heights(block: Grid) -> tuple[Array, dict[Hashable, int]]:
+        values, filled = raster.read(block, "cubic")  # bilinear leaves a mesh in curvature
+        values *= to_metres
+        impossible = np.count_nonzero((values < _LOWEST_M) | (values > _HIGHEST_M))
+        return values, {
+            "known": int(np.count_nonzero(values == values)),
+            "filled": filled,
+            "impossible": int(impossible),
+        }
+
+    dem = workspace.compute("Reading the DEM", grid, heights, WARP_BLOCK)
+    _check_heights(dem, source)
+    notes.add("read", source.name, raster.describe())
+    if grid != raster.grid:
+        notes.add("read", source.name, f"warped to cells of {grid.cell_size[0]:g} m in {crs_name(grid.crs)}")
+    note_fill_values(dem, source, notes)
+    return Area(dem, surveyed and _outline(surveyed, grid, notes))
+
+
+def note_fill_values(array: TiledArray, source: Source, notes: Notes) -> None:
+    rest = "with a fill value such as -9999 that the file does not declare, now no data"
+    notes.tally("repaired", source.name, array.counts["filled"], "cell", rest)
+
+
+def _height_unit(raster: Raster) -> str:
+    unit = raster.unit.lower()
+    if unit in {"ft", "feet"} or "foot" in unit:
+        return "ft"
+    if not unit.startswith("m") and raster.grid.crs and is_in_feet(raster.grid.crs):
+        raise DataError(
+            f"{raster.source.name} measures distances in feet and does not say what its heights are in.\n"
+            f'Set {raster.source.setting("height_unit")} to "ft" or "m".'
+        )
+    return "m"
+
+
+def _check_heights(dem: TiledArray, source: Source) -> None:
+    if not dem.counts["known"]:
+        raise DataError(f"{source.name} has no heights: every cell is no data.\nCheck its no-data value.")
+    if dem.counts["impossible"]:
+        raise DataError(
+            f"{source.name} has {dem.counts['impossible']:,} cells above {_HIGHEST_M:,} m or below {_LOWEST_M:,} m.\n"
+            f"If its heights are not metres, set {source.setting('height_unit')}; else correct its no-data value."
+        )
+
+
+def _outline(source: Source, grid: Grid, notes: Notes) -> Spans:
+    shapes = read_vector(source, grid, notes).geometry.to_numpy()
+    spans = Spans.of(shapes, grid)
+    if not spans.row.size:
+        raise DataError(
+            f"{source.name} has no polygon that covers a cell.\nSet {source.setting('path')} to an outline."
+        )
+    notes.tally("read", source.name, len(shapes), "shape", "round the surveyed ground")
+    return spans

@@ -1,0 +1,6 @@
+"""Split rows into training and test sets that share no landslide, block or period. scikit-learn accepts them."""
+
+from headscarp.folds.blocks import BlockFolds, spatial_blocks
+from headscarp.folds.periods import ForwardFolds
+
+__all__ = ["BlockFolds", "ForwardFolds", "spatial_blocks"]

@@ -1,0 +1,94 @@
+"""Read landslides from one or more files, and account for every row."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import geopandas as gpd
+import pandas as pd
+
+from headscarp.errors import DataError, OverlapError, listed
+from headscarp.grid import Grid
+from headscarp.io.dates import parse_dates
+from headscarp.io.labels import key_of, keys_of, label_of
+from headscarp.io.source import Source
+from headscarp.io.tables import plain
+from headscarp.io.vectors import place, read_features
+from headscarp.notes import Notes
+
+FROM_FILENAME = "filename"
+Keep = Mapping[str, Sequence[object]]
+_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:([-_.]?)(\d\d)\2(\d\d))?(?!\d)")
+_PRESENCE_FIELD = re.compile(r"lsl.*|(is|has)?(land)?slides?|ls|presen.*|occurr.*|label|target")
+
+
+def read_landslides(
+    sources: Sequence[Source], grid: Grid, notes: Notes, date: str | None = None, keep: Keep | None = None
+) -> gpd.GeoDataFrame:
+    """Shapes in the grid's CRS with their `file`; given `date`, also its `label`, `start` and `precision`."""
+    files = {source: _read_file(source, notes, date, keep or {}) for source in sources}
+    placed, elsewhere = [], []
+    for source, rows in files.items():
+        try:
+            placed += [place(rows, source, grid, notes)] if len(rows) else []
+        except OverlapError as error:  # one year's file may well have nothing here
+            notes.tally("left out", source.name, len(rows), "landslide", f"elsewhere: {error}")
+            elsewhere.append(error)
+    if not placed:
+        names = listed(source.name for source in sources)
+        causes = "".join(f"{note.text}.\n" for note in notes if note.kind == "warning")
+        advice = f"{causes[:1].upper()}{causes[1:]}Change {sources[0].setting('keep' if keep else 'path')}."
+        raise elsewhere[0] if elsewhere else DataError(f"No landslide is left in {names}.\n{advice}")
+    landslides = pd.concat(placed, ignore_index=True)
+    repeated = pd.DataFrame({"shape": landslides.geometry.to_wkb(), "when": landslides.get("label")}).duplicated()
+    for file, count in landslides["file"][repeated].value_counts().items():
+        notes.tally("left out", file, count, "duplicate", "with the same shape and date as another landslide")
+    return landslides[~repeated].reset_index(drop=True)
+
+
+def _read_file(source: Source, notes: Notes, date: str | None, keep: Keep) -> gpd.GeoDataFrame:
+    rows = read_features(source, [*keep, date or ""])
+    notes.tally("read", source.name, len(rows), "row")
+    _refuse_absences(rows, source, keep)
+    for wanted, values in keep.items():
+        rows = _kept(rows, source.field(wanted, rows, "keep"), values, source, notes)
+    landslides = rows[["geometry"]].assign(file=source.name)
+    if date is None:
+        return landslides
+    if date == FROM_FILENAME:
+        written = pd.Series(_date_in_name(source), index=rows.index)
+    else:
+        written = rows[source.field(date, rows, "date")].astype(object)
+    dates = parse_dates(written, source)
+    return landslides.assign(label=written.map(label_of), **dates)
+
+
+def _refuse_absences(rows: gpd.GeoDataFrame, source: Source, keep: Keep) -> None:
+    """Training tables often list stable places too. Taking those for landslides would spoil the map unnoticed."""
+    for field in rows.columns.drop("geometry"):
+        if _PRESENCE_FIELD.fullmatch(plain(field)) and plain(field) not in map(plain, keep):
+            keys = keys_of(rows[field])
+            if set(keys) - {""} == {"0", "1"}:
+                raise DataError(
+                    f'{source.name} seems to list places without a landslide too: "{field}" is false in '
+                    f"{(keys == '0').sum():,} of its {len(rows):,} rows.\nSet {source.setting('keep')} to "
+                    f"{{ {field} = [true] }}, or to {{ {field} = [true, false] }} if all are landslides."
+                )
+
+
+def _kept(
+    rows: gpd.GeoDataFrame, field: str, values: Sequence[object], source: Source, notes: Notes
+) -> gpd.GeoDataFrame:
+    keys = keys_of(rows[field])
+    present = set(keys)
+    if absent := [label_of(value) for value in values if key_of(value) not in present]:
+        found = listed(sorted(set(rows[field].map(label_of)) - {""}))
+        notes.add("warning", source.name, f"no row has {field} = {listed(absent)}; its values are {found}")
+    wanted = keys.isin([key_of(value) for value in values])
+    notes.tally("left out", source.name, (~wanted).sum(), "row", f"whose {field} is not among those to keep")
+    return rows[wanted]
+
+
+def _date_in_name(source: Source) -> str:
+    """The one date in a file's name; else the name itself, which may be that of an event."""
+    found = _DATE_IN_NAME.findall(source.path.stem)
+    return "".join(found[0][index] for index in (0, 2, 3)) if len(found) == 1 else source.path.stem

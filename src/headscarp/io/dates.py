@@ -1,0 +1,140 @@
+"""Dates and times as people write them. What is not clearly a date is never turned into one."""
+
+import re
+import unicodedata
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from headscarp.errors import DataError
+from headscarp.io.source import Source
+
+YEARS = range(1678, 2201)
+_ROC_YEAR_0 = 1911  # the Republic of China's calendar
+_MONTHS = "january february march april may june july august september october november december".split()
+_CLOCK = re.compile(
+    r"(?:t|,?\s+)(?P<half>上午|下午)?\s*(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"\s*(?P<pm>[ap])?(?:\.?m\.?)?\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)?$"
+)
+_DIGITS = re.compile(r"(\d{4})(?:(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)?(\d\d)?)?)?(?:[.,]0+)?")
+_YEAR_FIRST = re.compile(
+    r"(?:民國\s*(?=\d{2,3}\D)|(?=\d{3,4}\D))(\d+)\s*[-/.年]\s*(?:(\d\d?)\s*(?:[-/.月]\s*(?:(\d\d?)日?)?)?)?"
+)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+_NAMED_MONTH = re.compile(
+    r"(?:(\d\d?)(?:st|nd|rd|th)?[-. /]*)?([a-z]{3,9})\.?[- /]*(?:(\d\d?)(?:st|nd|rd|th)?,? +)?(\d{4}|\d\d)"
+)
+
+
+class _Written(NamedTuple):
+    year: int
+    month: int | None = None
+    day: int | None = None
+    seconds: int | None = None
+    utc_offset_s: float = np.nan
+    mark: str = ""  # the separator, where day and month may be either way round
+
+
+def parse_dates(column: pd.Series, source: Source) -> pd.DataFrame:
+    """For each value: `start` (NaT if it is no date), `precision` (year, month, day or time) and `utc_offset_s`.
+
+    >>> from pathlib import Path
+    >>> dates = parse_dates(pd.Series([2006.0, "23/8/2004", "20077"]), Source(Path("slides.csv")))
+    >>> dates["start"].dt.strftime("%F").tolist()
+    ['2006-01-01', '2004-08-23', nan]
+    """
+    codes, distinct = pd.factorize(column)
+    texts = [str(value) for value in distinct]
+    written = [_split(text) for text in texts]
+    day_first = _is_day_first(written, texts, source)
+    rows = [_resolve(parts, day_first) for parts in [*written, None]]
+    dates = pd.DataFrame(rows, columns=["start", "precision", "utc_offset_s"])
+    return dates.astype({"start": "datetime64[s]", "precision": "category"}).iloc[codes].set_axis(column.index)
+
+
+def _split(text: str) -> _Written | None:
+    text = _WEEKDAY.sub("", unicodedata.normalize("NFKC", text).strip().lower())
+    clock = _CLOCK.search(text)
+    date = _split_date(text[: clock.start()] if clock else text)
+    if date is None or clock is None:
+        return date
+    hour, half = int(clock["hour"]), clock["pm"] or clock["half"]
+    if half:
+        hour = hour % 12 + 12 * (half in {"p", "下午"})
+    seconds = _seconds(hour, int(clock["minute"]), int(clock["second"] or 0))
+    return date._replace(seconds=seconds, utc_offset_s=_offset(clock["zone"])) if date.day else None
+
+
+def _seconds(hour: int, minute: int, second: int) -> int:
+    """Since midnight, or -1 for no time of day. Hour 24 is the day's end."""
+    seconds = 3600 * hour + 60 * minute + second
+    return seconds if minute < 60 and second < 60 and seconds <= 86400 else -1
+
+
+def _offset(zone: str | None) -> float:
+    if not zone:
+        return np.nan
+    offset = re.search(r"([-+])(\d\d?):?(\d\d)?$", zone)
+    return int(f"{offset[1]}1") * (3600 * int(offset[2]) + 60 * int(offset[3] or 0)) if offset else 0
+
+
+def _split_date(text: str) -> _Written | None:
+    if match := _DIGITS.fullmatch(text):
+        month, day, hour, minute, second = (int(part) if part else None for part in match.groups()[1:])
+        return _Written(int(match[1]), month, day, None if hour is None else _seconds(hour, minute or 0, second or 0))
+    if match := _YEAR_FIRST.fullmatch(text):
+        if "." in text and not match[3]:  # a decimal number
+            return None
+        year = int(match[1]) + _ROC_YEAR_0 * (len(match[1]) < 4)
+        return _Written(year, int(match[2]) if match[2] else None, int(match[3]) if match[3] else None)
+    if match := _YEAR_LAST.fullmatch(text):
+        return _Written(_full_year(match[4]), int(match[3]), int(match[1]), mark=match[2])
+    if (match := _NAMED_MONTH.fullmatch(text)) and (match[1] or match[3] or len(match[4]) == 4):
+        for month, name in enumerate(_MONTHS, 1):
+            if name.startswith(match[2]):
+                return _Written(
+                    _full_year(match[4]), month, int(match[1] or match[3]) if match[1] or match[3] else None
+                )
+    return None
+
+
+def _full_year(text: str) -> int:
+    return int(text) if len(text) == 4 else datetime.strptime(text, "%y").year
+
+
+def _is_day_first(written: list[_Written | None], texts: list[str], source: Source) -> bool:
+    """Decide for a whole column whether 01/02/2024 is in February, from its values over 12."""
+    if source.day_first is not None:
+        return source.day_first
+    open_ones = {text: parts for text, parts in zip(texts, written, strict=True) if parts and parts.mark}
+    pairs = {text: (parts.day or 0, parts.month or 0) for text, parts in open_ones.items()}
+    days_lead = next((text for text, (first, second) in pairs.items() if second <= 12 < first <= 31), None)
+    months_lead = next((text for text, (first, second) in pairs.items() if first <= 12 < second <= 31), None)
+    unclear = next(
+        (text for text, (first, second) in pairs.items() if first != second and max(first, second) <= 12), None
+    )
+    if days_lead and months_lead:
+        problem = f'has both "{days_lead}" and "{months_lead}", so its dates mix day-first and month-first'
+    elif days_lead or months_lead or unclear is None or open_ones[unclear].mark == ".":  # dots are always day-first
+        return months_lead is None
+    else:
+        problem = f'has dates such as "{unclear}", which could be day-first or month-first'
+    raise DataError(f"{source.name} {problem}.\nWrite them as 2024-02-01, or set {source.setting('day_first')}.")
+
+
+def _resolve(parts: _Written | None, day_first: bool) -> tuple[datetime | None, str, float]:
+    no_date = (None, "", np.nan)
+    if parts is None or parts.year not in YEARS or parts.seconds == -1:
+        return no_date
+    month, day = (parts.day, parts.month) if parts.mark and not day_first else (parts.month, parts.day)
+    try:
+        start = datetime(parts.year, 1 if month is None else month, 1 if day is None else day)
+    except ValueError:
+        return no_date
+    if start == datetime(1899, 12, 30):  # what spreadsheets and databases write for an empty date
+        return no_date
+    precision = "year" if month is None else "month" if day is None else "day" if parts.seconds is None else "time"
+    return start + timedelta(seconds=parts.seconds or 0), precision, parts.utc_offset_s

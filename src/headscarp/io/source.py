@@ -1,0 +1,64 @@
+"""A file to read, with what the user said about it and where they can say more."""
+
+import glob
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from headscarp.errors import DataError, listed, suggestion
+
+_SHAPEFILE_PARTS = {".shp", ".shx", ".dbf", ".prj", ".cpg"}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    section: str | None = None  # such as "[inventory] in study.toml"; None for a file named on the command line
+    assume_crs: str | None = None
+    layer: str | None = None  # of a vector file, or a workbook's sheet
+    band: int | None = None
+    encoding: str | None = None
+    x: str | None = None
+    y: str | None = None
+    day_first: bool | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def setting(self, key: str) -> str:
+        """How to name one of this file's settings in a message."""
+        return f"`{key}` under {self.section}" if self.section else f"--{key.replace('_', '-')}"
+
+    def require(self) -> None:
+        if not self.path.exists():
+            near = suggestion(self.name, (file.name for file in self.path.parent.glob("*")))
+            where = f"\nCorrect the path under {self.section}; it is relative to that file." if self.section else ""
+            raise DataError(f"There is no file {self.path}.{near}{where}")
+
+    def field(self, wanted: str, fields: Iterable[str], key: str) -> str:
+        """The file's own spelling of a field's name."""
+        names = [name for name in fields if name != "geometry"]
+        alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+        if wanted in names or len(alike) == 1:
+            return wanted if wanted in names else alike[0]
+        raise DataError(
+            f'{self.name} has no field "{wanted}". Its fields: {listed(names, 30) or "none"}.\nSet {self.setting(key)}.'
+        )
+
+    def files(self) -> list[Path]:
+        """All the files that hold this source's data."""
+        if self.path.is_dir():
+            return sorted(file for file in self.path.rglob("*") if file.is_file())
+        if self.path.suffix.lower() != ".shp":
+            return [self.path]
+        beside = self.path.parent.glob(f"{glob.escape(self.path.stem)}.*")
+        return sorted(
+            file for file in beside if file.stem == self.path.stem and file.suffix.lower() in _SHAPEFILE_PARTS
+        )
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,150 @@
+"""Read a table as people save it: any separator or encoding, with titles above it and empty rows inside."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+
+import charset_normalizer
+import pandas as pd
+from python_calamine import CalamineError
+
+from headscarp.errors import DataError, listed
+from headscarp.io.source import Source
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+MAX_BYTES = 2 << 30
+_TEXT_TABLES = {".csv", ".tsv", ".txt", ".tab", ".dat"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950", "gb18030", "cp932"]
+_SEPARATORS = ",;\t|"
+_ROWS_SEARCHED = 100  # for the header
+
+
+def is_table(source: Source) -> bool:
+    return source.path.suffix.lower() in WORKBOOKS | _TEXT_TABLES
+
+
+def plain(name: object) -> str:
+    """A name without case, accents, spacing or punctuation.
+
+    >>> plain(" Précip. (mm) ")
+    'precipmm'
+    """
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", str(name)).casefold())
+
+
+def find_column(columns: Iterable[str], usual: Sequence[str]) -> str | None:
+    """The column with the earliest of some usual names, with or without a unit in brackets."""
+    columns = list(columns)
+    known = {plain(re.sub(r"[(\[].*", "", name)): name for name in reversed(columns)}
+    known |= {plain(name): name for name in reversed(columns)}
+    return next((known[name] for name in usual if name in known), None)
+
+
+def read_text(source: Source) -> str:
+    encodings = [source.encoding] if source.encoding else _ENCODINGS
+    match = charset_normalizer.from_path(source.path, cp_isolation=encodings, threshold=1.0).best()
+    if match is None:
+        raise DataError(
+            f"{source.name} is not text in a known encoding.\nSave it as UTF-8, or set {source.setting('encoding')}."
+        )
+    return str(match)
+
+
+def read_table(source: Source, expected: Collection[str] = ()) -> pd.DataFrame:
+    """Every cell as trimmed text, indexed by row number. `expected` are plain names that mark the header."""
+    source.require()
+    if source.path.stat().st_size > MAX_BYTES:
+        raise DataError(f"{source.name} is larger than the {MAX_BYTES >> 30} GiB allowed for a table. Split it.")
+    if source.path.suffix.lower() in WORKBOOKS:
+        cells, separator = _read_sheet(source, expected), ""
+    else:
+        cells, separator = _split_text(read_text(source), source)
+    cells = cells.apply(_trimmed).set_axis(cells.index + 1)
+    cells = cells[(cells != "").any(axis=1)]
+    if cells.empty:
+        raise DataError(f"{source.name} is empty.")
+    header = _header_position(cells.head(_ROWS_SEARCHED).to_numpy().tolist(), expected)
+    table = _named(cells.iloc[header + 1 :], cells.iloc[header].tolist(), source)
+    table.attrs = {"separator": separator, "title": cells.iloc[:header].to_numpy().tolist()}
+    return table
+
+
+def _trimmed(column: pd.Series) -> pd.Series:
+    """Long tables repeat few values, so each distinct one is handled once."""
+    column = column.astype("category")
+    codes, texts = pd.factorize(pd.Index([*column.cat.categories.astype(str), ""]).str.strip())
+    return pd.Series(pd.Categorical.from_codes(codes[column.cat.codes], texts), index=column.index)
+
+
+def _read_sheet(source: Source, expected: Collection[str]) -> pd.DataFrame:
+    try:
+        sheets = pd.read_excel(source.path, None, header=None, dtype=str, na_filter=False, engine="calamine")
+    except (CalamineError, ValueError) as error:
+        raise DataError(f"{source.name} cannot be read as a workbook: {error}\nSave it again.") from None
+    filled = [name for name, cells in sheets.items() if not cells.empty]
+    likely = [name for name in filled if _matches(sheets[name].head(_ROWS_SEARCHED).to_numpy().ravel(), expected) > 1]
+    chosen = [source.layer] if source.layer else likely or filled or list(sheets)[:1]
+    if len(chosen) != 1 or chosen[0] not in sheets:
+        raise DataError(f"{source.name} has the sheets {listed(sheets)}.\nChoose one with {source.setting('layer')}.")
+    return sheets[chosen[0]]
+
+
+def _split_text(text: str, source: Source) -> tuple[pd.DataFrame, str]:
+    lines = [line for line in text[:1_000_000].splitlines()[: 10 * _ROWS_SEARCHED] if line.strip()]
+    if not lines:
+        raise DataError(f"{source.name} is empty.")
+    try:
+        widths = {
+            mark: [len(row) for row in islice(csv.reader(lines, delimiter=mark), _ROWS_SEARCHED)]
+            for mark in _SEPARATORS
+        }
+        separator = max(_SEPARATORS, key=lambda mark: (_agreement(widths[mark]), mark != ","))
+        width = max(widths[separator])
+        if not _agreement(widths[separator]):
+            separator, width = r"\s+", max(len(line.split()) for line in lines)
+        options = {"header": None, "dtype": "category", "na_filter": False, "skip_blank_lines": False}
+        return pd.read_csv(
+            io.StringIO(text), sep=separator, names=range(width), skipinitialspace=True, **options
+        ), separator
+    except (csv.Error, ValueError) as error:
+        raise DataError(
+            f"{source.name} is not a regular table: {str(error).strip()}\n"
+            "Look for a stray separator or an unclosed quotation mark there."
+        ) from None
+
+
+def _agreement(widths: list[int]) -> int:
+    """How many rows a separator splits into the same number of cells."""
+    return max(Counter(width for width in widths if width > 1).values(), default=0)
+
+
+def _matches(row: Iterable[str], expected: Collection[str]) -> int:
+    return len({find_column([cell], list(expected)) for cell in row if cell} - {None})
+
+
+def _header_position(rows: list[list[str]], expected: Collection[str]) -> int:
+    """Among the rows that are nearly as full as any, the first with the most expected names."""
+    filled = [sum(map(bool, row)) for row in rows]
+    full = [position for position, count in enumerate(filled) if count >= min(max(2, max(filled) / 2), max(filled))]
+    return max(full, key=lambda position: (min(_matches(rows[position], expected), 2), -position))
+
+
+def _named(cells: pd.DataFrame, names: list[str], source: Source) -> pd.DataFrame:
+    """Name the columns, dropping empty ones and any repeats of the header."""
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
+    if repeated:
+        raise DataError(f"{source.name} has more than one column called {listed(repeated)}.\nRename or remove one.")
+    cells = cells[(cells != names).any(axis=1)]
+    used = [bool(name) or (cells[column] != "").any() for name, column in zip(names, cells, strict=True)]
+    if not names[max(position for position, is_used in enumerate(used) if is_used)]:
+        row = cells.index[cells.loc[:, used].iloc[:, -1] != ""][0]
+        raise DataError(
+            f"{source.name} has more cells in row {row} than names in its header.\n"
+            "Name that column, or put quotation marks round a value that holds the separator."
+        )
+    names = [name or f"column {position}" for position, name in enumerate(names, 1)]
+    return cells.set_axis(names, axis=1).loc[:, used]

@@ -1,0 +1,147 @@
+"""Read points, lines and polygons from any vector file or table of coordinates, into a given CRS."""
+
+import warnings
+from collections.abc import Collection
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj.exceptions import ProjError
+
+from headscarp.errors import DataError, OverlapError, listed
+from headscarp.grid import Grid
+from headscarp.io.numbers import parse_numbers
+from headscarp.io.projections import LONGITUDE_LATITUDE, crs_name, extent_text, parse_crs, same_crs
+from headscarp.io.source import Source
+from headscarp.io.tables import find_column, is_table, plain, read_table
+from headscarp.notes import Notes
+
+X_NAMES = (
+    "x",
+    "easting",
+    "east",
+    "xcoord",
+    "coordx",
+    "pointx",
+    "utmx",
+    "longitude",
+    "lon",
+    "long",
+    "lng",
+    "經度",
+    "经度",
+)
+Y_NAMES = ("y", "northing", "north", "ycoord", "coordy", "pointy", "utmy", "latitude", "lat", "緯度", "纬度")
+_ANGLE_NAMES = ("longitude", "lon", "long", "lng", "經度", "经度")
+_LONGEST_EDGE_M = 1000  # a longer straight edge bends noticeably in another CRS
+
+
+def read_features(source: Source, fields: Collection[str] = ()) -> gpd.GeoDataFrame:
+    """A file's rows as they are, in its own CRS. `fields` helps to find a table's header."""
+    source.require()
+    if is_table(source):
+        names = {*X_NAMES, *Y_NAMES, *(plain(name) for name in (source.x, source.y, *fields) if name)}
+        features = points_of(read_table(source, names), source)
+    else:
+        features = _read_layer(source)
+    if features.crs is None and source.assume_crs:
+        features = features.set_crs(parse_crs(source.assume_crs))
+    return features
+
+
+def points_of(table: pd.DataFrame, source: Source) -> gpd.GeoDataFrame:
+    """A table's rows as points. A row without coordinates has no geometry."""
+    names = []
+    for key, chosen, usual in (("x", source.x, X_NAMES), ("y", source.y, Y_NAMES)):
+        names.append(source.field(chosen or find_column(table, usual) or key, table, key))
+    x, y = (parse_numbers(table[name], source) for name in names)
+    known = np.isfinite(x + y)
+    in_degrees = find_column(names[:1], _ANGLE_NAMES) and not source.assume_crs and (np.abs(x[known]) <= 360).all()
+    points = np.where(known, shapely.points(x, y), None)
+    crs = LONGITUDE_LATITUDE if in_degrees else None
+    return gpd.GeoDataFrame(table.drop(columns="geometry", errors="ignore"), geometry=points, crs=crs)
+
+
+def _read_layer(source: Source) -> gpd.GeoDataFrame:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on shapes, which `place` repairs and counts
+            layers = [name for name, shape_type in pyogrio.list_layers(source.path) if shape_type]
+            if not layers:
+                raise DataError(f"{source.name} holds no points, lines or polygons.")
+            if source.layer not in layers if source.layer else len(layers) > 1:
+                raise DataError(
+                    f"{source.name} has the layers {listed(layers)}.\nChoose one with {source.setting('layer')}."
+                )
+            options = {"encoding": source.encoding, "force_2d": True, "on_invalid": "fix"}
+            features = pyogrio.read_dataframe(source.path, layer=source.layer or layers[0], **options)
+    except (DataSourceError, DataLayerError, UnicodeError, LookupError) as error:
+        raise DataError(
+            f"{source.name} cannot be read as a vector file: {error}\n"
+            "It may be damaged, or a shapefile may lack its .shx or .dbf. Copy or export it again."
+        ) from None
+    return features.set_axis(features.index + 1)
+
+
+def place(features: gpd.GeoDataFrame, source: Source, grid: Grid, notes: Notes, reach_m: float = 0) -> gpd.GeoDataFrame:
+    """Valid shapes in the grid's CRS. It is an error if none comes within `reach_m` of the grid."""
+    absent = features.geometry.isna() | features.geometry.is_empty
+    rows = f"without a shape or coordinates (row {listed(features.index[absent], 5)})"
+    notes.tally("left out", source.name, absent.sum(), "row", rows)
+    features = features[~absent]
+    if features.empty:
+        raise DataError(f"{source.name} has no row with a shape or coordinates.")
+    shapes = _projected(features.geometry, source, grid)
+    area = shapely.box(*(np.array(grid.bounds) + reach_m * np.array([-1, -1, 1, 1])))
+    reachable = np.isfinite(shapes.bounds).all(axis=1)
+    if not shapes[reachable].intersects(area).any():
+        raise OverlapError(_why_elsewhere(features.geometry, source, grid, area))
+    if features.crs is None and grid.crs:
+        notes.add("assumed", source.name, f"it states no CRS, and fits the grid's: {crs_name(grid.crs)}")
+    notes.tally("left out", source.name, (~reachable).sum(), "shape", "with impossible or very distant coordinates")
+    shapes = shapes[reachable]
+    invalid = ~shapes.is_valid
+    notes.tally("repaired", source.name, invalid.sum(), "invalid shape")
+    shapes[invalid] = shapes[invalid].make_valid(method="structure")
+    return features[reachable].set_geometry(shapes.array)
+
+
+def _projected(shapes: gpd.GeoSeries, source: Source, grid: Grid) -> gpd.GeoSeries:
+    if shapes.crs is None or same_crs(shapes.crs.to_wkt(), grid.crs):
+        return shapes.set_crs(grid.crs, allow_override=True)
+    if grid.crs is None:
+        raise DataError(
+            f"{source.name} has a CRS but the grid has none.\nGive the grid's with {source.setting('assume_crs')}."
+        )
+    longest = _LONGEST_EDGE_M / 111_000 if shapes.crs.is_geographic else _LONGEST_EDGE_M
+    lengths = shapely.length(shapes.array)
+    long = (lengths > longest) & (lengths < 1e5 * longest) & shapes.is_valid.to_numpy()
+    shapes = shapes.copy()
+    shapes[long] = shapes[long].segmentize(longest)
+    try:
+        return shapes.to_crs(grid.crs)
+    except ProjError:
+        raise DataError(
+            f"{source.name} is in {shapes.crs.name}, which cannot be converted to the grid's CRS."
+        ) from None
+
+
+def _why_elsewhere(shapes: gpd.GeoSeries, source: Source, grid: Grid, area: shapely.Polygon) -> str:
+    swapped = _projected(shapes.transform(lambda points: points[:, ::-1]), source, grid)
+    if swapped[np.isfinite(swapped.bounds).all(axis=1)].intersects(area).any():
+        advice = "It would with x and y (longitude and latitude) swapped: exchange them in the file."
+    elif shapes.crs is None:
+        advice = f'It states no CRS: set {source.setting("assume_crs")} ("EPSG:4326" for longitude and latitude).'
+    else:
+        advice = "Check that it is the right file, and that both state the right CRS."
+    return (
+        f"{source.name} does not overlap the area. It covers {extent_text(shapes.total_bounds)} in "
+        f"{crs_name(shapes.crs and shapes.crs.to_wkt())}; the area covers {extent_text(grid.bounds)} in "
+        f"{crs_name(grid.crs)}.\n{advice}"
+    )
+
+
+def read_vector(source: Source, grid: Grid, notes: Notes, reach_m: float = 0) -> gpd.GeoDataFrame:
+    return place(read_features(source), source, grid, notes, reach_m)

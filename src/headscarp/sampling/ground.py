@@ -1,0 +1,58 @@
+"""Number the surveyed cells row by row, so that they can be drawn at random whatever the tiles."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from headscarp.arrays import Array
+from headscarp.factors import Area
+from headscarp.grid import Grid
+from headscarp.tasks import run_tasks
+
+
+class SurveyedCells:
+    """Cells are named by row * columns + column; a *rank* counts only the surveyed ones."""
+
+    def __init__(self, area: Area, tiles: Sequence[Grid]) -> None:
+        self._area, self._tiles = area, tiles
+        self._tile_shape = tiles[0].shape
+        self._across = -(-area.grid.shape[1] // self._tile_shape[1])
+        counts = np.zeros((area.grid.shape[0], self._across), np.int64)  # in each row of each column of tiles
+        per_tile = run_tasks(lambda tile: np.count_nonzero(area.surveyed_land(tile), axis=1), tiles, "Sampling")
+        for tile, per_row in zip(tiles, per_tile, strict=True):
+            counts[tile.top : tile.bottom, tile.left // self._tile_shape[1]] = per_row
+        self._first_rank = np.cumsum(counts) - counts.ravel()
+        self.count = int(counts.sum())
+
+    def by_rank(self, ranks: Array) -> Array:
+        run = np.searchsorted(self._first_rank, ranks, side="right") - 1
+        rows, tile_column = np.divmod(run, self._across)
+        offsets = ranks - self._first_rank[run]
+
+        def find(tile: Grid, which: Array) -> Array:
+            cells = np.flatnonzero(self._area.surveyed_land(tile))
+            row_start = np.searchsorted(cells, (rows[which] - tile.top) * tile.shape[1])
+            return np.asarray(cells[row_start + offsets[which]] % tile.shape[1] + tile.left)
+
+        width = self._area.grid.shape[1]
+        return np.asarray(rows * width + self._by_tile(find, rows, tile_column * self._tile_shape[1]))
+
+    def holds(self, cells: Array) -> Array:
+        def surveyed(tile: Grid, rows: Array, columns: Array) -> Array:
+            return np.asarray(self._area.surveyed_land(tile)[rows - tile.top, columns - tile.left])
+
+        return self.look_up(surveyed, cells).astype(bool)
+
+    def look_up(self, function: Callable[[Grid, Array, Array], Array], cells: Array) -> Array:
+        """Call a function with each tile and the rows and columns of its cells. Results keep the cells' order."""
+        rows, columns = np.divmod(cells, self._area.grid.shape[1])
+        return self._by_tile(lambda tile, which: function(tile, rows[which], columns[which]), rows, columns)
+
+    def _by_tile(self, function: Callable[[Grid, Array], Array], rows: Array, columns: Array) -> Array:
+        tile = rows // self._tile_shape[0] * self._across + columns // self._tile_shape[1]
+        order = np.argsort(tile, kind="stable")
+        used, starts = np.unique(tile[order], return_index=True)
+        jobs: list[Any] = list(zip(used, np.split(order, starts[1:]), strict=False))
+        parts = run_tasks(lambda job: function(self._tiles[job[0]], job[1]), jobs, "Sampling")
+        return np.concatenate(parts)[np.argsort(order)] if parts else np.empty(0)

@@ -1,0 +1,90 @@
+"""A folder of results that is replaced whole or not at all.
+
+Work happens in `.headscarp/` inside the folder. When it is done, the earlier results move aside and the new ones
+move in. If that is cut short, the next use of the folder moves the earlier ones back. Other files are never touched.
+"""
+
+import json
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from headscarp.errors import OutputError, listed
+
+SEAL = "metrics.json"  # leaves first and arrives last, so a folder that has it holds one whole set of results
+
+
+@contextmanager
+def results_folder(out: Path, names: Collection[str], inputs: Collection[Path] = ()) -> Iterator[tuple[Path, Path]]:
+    """Yield a folder to write the named results in, and one for scratch files. On success the results go to `out`."""
+    folder = _Folder(out)
+    try:
+        with ExitStack() as stack:
+            folder.private.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder.private / "lock", timeout=0))
+            folder.tidy()
+            stack.callback(folder.tidy)
+            folder.check_room(names, inputs)
+            folder.new.mkdir()
+            folder.scratch.mkdir()
+            yield folder.new, folder.scratch
+            folder.check_room([file.name for file in folder.new.iterdir()], inputs)
+            folder.swap()
+    except Timeout:
+        raise OutputError(f"Another run is writing to {out}.\nWait for it, or choose another --out.") from None
+    except OSError as error:
+        raise OutputError(
+            f"The results could not be written to {out}: {error}\nAny earlier results there are unchanged. "
+            "Free some disk space, close programs that hold its files open, or choose another --out."
+        ) from error
+
+
+class _Folder:
+    def __init__(self, out: Path) -> None:
+        self.out, self.private = out, out / ".headscarp"
+        self.new, self.old, self.scratch = (self.private / name for name in ("new", "old", "scratch"))
+        self.owned, self.arriving = self.private / "owned.json", self.private / "arriving.json"
+
+    def check_room(self, names: Collection[str], inputs: Collection[Path]) -> None:
+        owned = _names_in(self.owned)
+        if foreign := [name for name in names if (self.out / name).exists() and name not in owned]:
+            raise OutputError(
+                f"{self.out} already holds {listed(foreign)}, which Headscarp did not write there.\n"
+                "Choose another --out, or move those files."
+            )
+        read = {path.resolve() for path in inputs}
+        if used := [name for name in owned if (self.out / name).resolve() in read]:
+            raise OutputError(f"{self.out} holds {listed(used)}, which this job reads.\nChoose another --out.")
+
+    def swap(self) -> None:
+        names = sorted((file.name for file in self.new.iterdir()), key=lambda name: name == SEAL)
+        self.old.mkdir()
+        (self.scratch / "names").write_text(json.dumps(names), encoding="utf-8")
+        (self.scratch / "names").replace(self.arriving)
+        for name in reversed(_names_in(self.owned)):
+            # A GIS keeps statistics and pyramids beside a raster, and would show them for the new one.
+            for file in (self.out / f"{name}{suffix}" for suffix in ("", ".aux.xml", ".ovr")):
+                if file.exists():
+                    file.replace(self.old / file.name)
+        for name in names:
+            (self.new / name).replace(self.out / name)
+        self.arriving.replace(self.owned)
+
+    def tidy(self) -> None:
+        """Undo a swap that did not finish, and remove all working files."""
+        if self.arriving.exists():
+            for name in reversed(_names_in(self.arriving)):
+                if not (self.new / name).exists() and (self.out / name).exists():
+                    (self.out / name).replace(self.new / name)
+            for file in sorted(self.old.iterdir(), key=lambda file: file.name == SEAL):
+                file.replace(self.out / file.name)
+            self.arriving.unlink()
+        for folder in (self.new, self.old, self.scratch):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _names_in(path: Path) -> list[str]:
+    return [Path(name).name for name in json.loads(path.read_text(encoding="utf-8"))] if path.exists() else []

@@ -1,0 +1,50 @@
+"""Read a study file, and put its mistakes in plain words."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from headscarp.errors import StudyError
+from headscarp.io.source import Source
+from headscarp.io.tables import read_text
+from headscarp.study.schema import Study
+
+MAX_BYTES = 1 << 20
+
+
+def load_study(path: str | Path) -> Study:
+    """Read a study.toml, or the one in a folder. Its paths are relative to the file."""
+    path = Path(path, "study.toml") if Path(path).is_dir() else Path(path)
+    source = Source(path)
+    source.require()
+    if path.stat().st_size > MAX_BYTES:
+        raise StudyError(f"{path.name} is too large to be a study file.\nName the study.toml, not the data.")
+    try:
+        keys = tomllib.loads(read_text(source))
+        study = Study.model_validate({"name": path.resolve().parent.name} | keys, context={"folder": path.parent})
+    except tomllib.TOMLDecodeError as error:
+        raise StudyError(
+            f"{path.name} is not valid TOML: {error}.\nText needs straight quotation marks, and a Windows path "
+            "needs single ones or forward slashes: 'C:\\data\\dem.tif'."
+        ) from None
+    except ValidationError as error:
+        raise StudyError("\n".join(f"{path.name}: {_explain(problem)}" for problem in error.errors())) from None
+    study._file_name = path.name
+    return study
+
+
+def _explain(problem: Any) -> str:
+    *sections, key = [part for part in problem["loc"] if isinstance(part, str)] or [""]
+    place = f"`{key}` under [{'.'.join(sections)}]" if sections else f"[{key}]"
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        return f"{place} is missing. Add it."
+    if message.startswith("unknown key"):
+        return f"[{'.'.join([*sections, key])}] has an {message}" if key else message
+    if problem["type"] == "value_error":
+        return f"{place}: {message}"
+    if problem["type"] == "model_type":
+        return f"{place} needs keys of its own, as in {{ path = ..., kind = ... }}, not {problem['input']!r}."
+    return f"{place} {message.removeprefix('Input ')}, not {problem['input']!r}."

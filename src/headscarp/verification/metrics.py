@@ -1,0 +1,94 @@
+"""Scores of skill. Rows are weighted, so that each landslide counts once whatever its size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit, stdtrit
+
+from headscarp.arrays import Array
+
+CURVE_POINTS = 101
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Landslides, each counted once and in part if part of it is flagged; and sampled units of other ground."""
+
+    hits: float
+    misses: float
+    false_alarms: float
+    correct_rejections: float
+
+    @classmethod
+    def of(cls, flagged: Array, slid: Array, weight: Array) -> "Confusion":
+        """`flagged` is the share of each row that is flagged."""
+        caught, alarms = float(weight[slid] @ flagged[slid]), float(flagged[~slid].sum())
+        return cls(caught, float(weight[slid].sum()) - caught, alarms, float((~slid).sum()) - alarms)
+
+
+class Ranking:
+    """Where each row's score stands in its own fold. Folds have different models, so their scores are not compared.
+
+    `below` and `tied` are the shares of the fold's background with a lower and with the same score.
+    """
+
+    def __init__(self, score: Array, slid: Array, weight: Array, fold: Array) -> None:
+        self.slid, self.share = slid, weight * slid / weight[slid].sum()
+        self.below, self.tied, self.influence = np.empty((3, score.size))
+        for number in np.unique(fold):
+            rows = np.flatnonzero(fold == number)
+            level = np.unique(score[rows], return_inverse=True)[1]
+            ground, slides = weight[rows] * ~slid[rows] / weight[rows][~slid[rows]].sum(), self.share[rows]
+            self.below[rows], self.tied[rows] = _below_and_tied(level, ground)
+            slides_below, slides_tied = _below_and_tied(level, slides)
+            fold_sum = slides @ (self.below[rows] + self.tied[rows] / 2)
+            self.influence[rows] = ground * (slides.sum() - slides_below - slides_tied / 2 - fold_sum)
+        self.standing = self.below + self.tied / 2
+        self.auc = float(self.share @ self.standing)
+        self.influence += self.share * (self.standing - self.auc)
+
+    def auc_of(self, rows: Array) -> float:
+        return float(self.share[rows] @ self.standing[rows] / self.share[rows].sum())
+
+    def estimate(self, block: Array) -> Estimate:
+        """The AUC, with an interval that treats whole blocks as the independent observations (Obuchowski, 1997)."""
+        margin = _margin(self.influence, block, self.slid)
+        if not margin or not 0 < self.auc < 1:  # no scatter to judge by
+            return Estimate(self.auc, 0.0, 1.0)
+        low, high = expit(logit(self.auc) + np.array([-1, 1]) * margin / (self.auc * (1 - self.auc)))
+        return Estimate(self.auc, float(low), float(high))
+
+    def gain_over(self, other: "Ranking", block: Array) -> Estimate:
+        gain, margin = self.auc - other.auc, _margin(self.influence - other.influence, block, self.slid)
+        return Estimate(gain, max(gain - margin, -1.0), min(gain + margin, 1.0))
+
+    def flagged(self, land_share: float) -> Array:
+        """How much of each row lies in the highest-scoring share of the land. Ties are shared."""
+        past = self.below + self.tied - (1 - land_share)
+        return np.where(self.tied > 0, np.clip(past / np.maximum(self.tied, 1e-300), 0, 1), past > -1e-12)
+
+    def success_curve(self) -> list[float]:
+        """The share of landslides in the top 0%, 1%, ... 100% of the land."""
+        return [0.0, *(float(self.share @ self.flagged(share)) for share in np.linspace(0, 1, CURVE_POINTS)[1:])]
+
+
+def _below_and_tied(level: Array, weight: Array) -> tuple[Array, Array]:
+    at_level = np.bincount(level, weight)
+    return (np.cumsum(at_level) - at_level)[level], at_level[level]
+
+
+def _margin(influence: Array, block: Array, slid: Array) -> float:
+    blocks = np.unique(block[slid]).size
+    if blocks < 2:
+        return np.inf
+    variance = (np.bincount(block, influence) ** 2).sum() * blocks / (blocks - 1)
+    return float(stdtrit(blocks - 1, 0.975) * np.sqrt(variance))
