@@ -1,4 +1,4 @@
-"""The array type used in signatures, and the one way that hot loops are compiled."""
+"""The array type used in signatures, and how hot loops are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -15,6 +15,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy"}
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that allocates nothing. It skips reference counting, which matters where arrays are sliced in a loop."""
+    return cast(_Function, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))
 
 
 def step(function: _Function) -> _Function:

@@ -81,8 +81,8 @@ class Spans:
         part = slice(*np.searchsorted(self.row, [tile.top, tile.bottom]))
         colours = np.ones(part.stop - part.start) if values is None else values[self.owner[part]]
         image = np.full(tile.shape, np.nan, np.float32)
-        columns = (np.clip(end[part] - tile.left, 0, tile.shape[1]) for end in (self.start, self.stop))
-        _paint(image, self.row[part] - tile.top, *columns, colours.astype(np.float32))
+        starts, stops = (np.clip(end[part] - tile.left, 0, tile.shape[1]) for end in (self.start, self.stop))
+        _paint(image, self.row[part] - tile.top, starts, stops, colours.astype(np.float32))
         return image
 
     def covers(self, tile: Grid) -> Array:

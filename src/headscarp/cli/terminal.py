@@ -45,11 +45,9 @@ def show_notes(notes: list[dict[str, Any]]) -> None:
 
 def show_run(result: Result) -> None:
     show_notes(result.metrics["notes"])
-    typer.echo(
-        f"Mapped {result.metrics['area']['land_km2']:,.1f} km2 from {result.metrics['samples']['landslides']:,} landslides."
-    )
+    area, samples = result.metrics["area"], result.metrics["samples"]
+    typer.echo(f"Mapped {area['land_km2']:,.1f} km2 from {samples['landslides']:,} landslides.")
     for name, row in result.scores.iterrows():
-        typer.echo(
-            f"  Verified in {name}: AUC {row.auc:.3f} ({row.low:.3f} to {row.high:.3f}); slope alone {row.slope_alone:.3f}"
-        )
+        auc = f"AUC {row.auc:.3f} ({row.low:.3f} to {row.high:.3f})"
+        typer.echo(f"  Verified in {name}: {auc}; slope alone {row.slope_alone:.3f}")
     typer.echo(f"Open {result.folder / 'report.html'}")

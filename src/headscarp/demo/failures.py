@@ -15,10 +15,10 @@ from headscarp.demo.watershed import Watershed
 from headscarp.demo.weather import Storm
 
 _SOIL_KN_M3, _WATER_KN_M3 = 18.0, 9.81
-_FRICTION_DEG = np.array([38, 31, 35, 28, 42])  # by rock
+_FRICTION_DEG = np.array([38, 34, 36, 33, 39])  # by rock
 _ROOTS_KPA = np.array([0, 7.0, 4.0, 2.5, 2.0, 6.0])  # by land cover
 _DRAINAGE_M2_DAY = np.array([0, 75.0, 48.0, 30.0])  # by soil
-_SITES_PER_KM2 = 7  # that fail in a storm, where the whole ground is unstable
+_SITES_PER_KM2 = 5  # that fail in a storm, where the whole ground is unstable
 
 
 def make_landslides(rng: np.random.Generator, shed: Watershed, storms: Sequence[Storm]) -> gpd.GeoDataFrame:
@@ -28,7 +28,7 @@ def make_landslides(rng: np.random.Generator, shed: Watershed, storms: Sequence[
     friction = np.tan(np.radians(_FRICTION_DEG[shed.rock] - 6 * _near(shed.faults, shed, 250)))
     driving = _SOIL_KN_M3 * shed.soil_depth_m * np.sin(slope) * np.cos(slope)
     gripping = shed.soil_depth_m * np.cos(slope) ** 2 * friction
-    feeding_m = np.minimum(ndimage.gaussian_filter(np.minimum(shed.land.drained_m2, 20_000), 0.7) / cell_m + 60, 200)
+    feeding_m = np.minimum(ndimage.gaussian_filter(np.minimum(shed.land.drained_m2, 20_000), 0.7) / cell_m + 90, 150)
     wetting = feeding_m / (_DRAINAGE_M2_DAY[shed.soil] * np.sin(slope))
     rows = []
     for storm in storms:

@@ -59,7 +59,7 @@ def _bent(rng: np.random.Generator, height: Array) -> Array:
 
 @kernel
 def _drain(height: Array, chance: Array) -> tuple[Array, Array, Array]:
-    """Flood inland from an outlet on the south edge. Returns the cells in that order, their receivers and cells drained.
+    """Flood inland from an outlet in the south. Returns the cells in that order, their receivers and cells drained.
 
     Diagonals get a random length, or every valley would run along the grid.
     """

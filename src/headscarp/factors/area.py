@@ -77,7 +77,7 @@ def load_area(
     if grid != raster.grid:
         notes.add("read", source.name, f"warped to cells of {grid.cell_size[0]:g} m in {crs_name(grid.crs)}")
     note_fill_values(dem, source, notes)
-    return Area(dem, surveyed and _outline(surveyed, grid, notes))
+    return Area(dem, _outline(surveyed, grid, notes) if surveyed else None)
 
 
 def note_fill_values(array: TiledArray, source: Source, notes: Notes) -> None:

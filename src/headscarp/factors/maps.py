@@ -48,7 +48,7 @@ def map_layer(
     def values_and_counts(tile: Grid) -> tuple[Array, Counter[Hashable]]:
         values, filled = read(tile)
         on_land = values[area.land(tile) & (values == values)]
-        counts: Counter[Hashable] = Counter(known=on_land.size, filled=filled)
+        counts: Counter[Hashable] = Counter({"known": on_land.size, "filled": filled})
         if kind == "category":
             counts.update(pd.unique(on_land)[: MAX_CLASSES + 1].tolist())
         return values, counts
@@ -100,7 +100,8 @@ def _polygon_values(
     fields = features.columns.drop("geometry")
     if field is None and len(fields) != 1:
         raise DataError(
-            f"{source.name} has the fields {listed(fields, 30) or '(none)'}.\nChoose one with {source.setting('field')}."
+            f"{source.name} has the fields {listed(fields, 30) or '(none)'}.\n"
+            f"Choose one with {source.setting('field')}."
         )
     if not (shapely.area(features.geometry.array) > 0).any():
         raise DataError(

@@ -55,7 +55,7 @@ class BlockFolds(Splitter):
         slides = np.bincount(block, slid)
         shuffled = np.random.default_rng(self.random_state).permutation(slides.size)
         order = shuffled[np.argsort(-slides[shuffled], kind="stable")]
-        folds = max(1, min(self.n_splits, np.count_nonzero(slides)))
+        folds = max(1, min(self.n_splits, int(np.count_nonzero(slides))))
         lap, seat = np.divmod(np.argsort(order), folds)
         fold = np.where(lap % 2, folds - 1 - seat, seat)[block]  # richest first, there and back
         for number in range(folds):

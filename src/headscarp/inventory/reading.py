@@ -81,11 +81,18 @@ def _kept(
     keys = keys_of(rows[field])
     present = set(keys)
     if absent := [label_of(value) for value in values if key_of(value) not in present]:
-        found = listed(sorted(set(rows[field].map(label_of)) - {""}))
-        notes.add("warning", source.name, f"no row has {field} = {listed(absent)}; its values are {found}")
+        notes.add(
+            "warning", source.name, f"no row has {field} = {listed(absent)}; its values are {_values(rows[field])}"
+        )
     wanted = keys.isin([key_of(value) for value in values])
-    notes.tally("left out", source.name, (~wanted).sum(), "row", f"whose {field} is not among those to keep")
+    notes.tally(
+        "left out", source.name, (~wanted).sum(), "row", f"not kept, with {field} = {_values(rows[field][~wanted])}"
+    )
     return rows[wanted]
+
+
+def _values(column: pd.Series) -> str:
+    return listed(sorted({label_of(value) or "(empty)" for value in column.unique()}))
 
 
 def _date_in_name(source: Source) -> str:

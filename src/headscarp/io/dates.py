@@ -13,7 +13,20 @@ from headscarp.io.source import Source
 
 YEARS = range(1678, 2201)
 _ROC_YEAR_0 = 1911  # the Republic of China's calendar
-_MONTHS = "january february march april may june july august september october november december".split()
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _CLOCK = re.compile(
     r"(?:t|,?\s+)(?P<half>上午|下午)?\s*(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r"\s*(?P<pm>[ap])?(?:\.?m\.?)?\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)?$"

@@ -1,6 +1,7 @@
 """Compare the values of a field as a person would."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ def label_of(value: object) -> str:
 
 def key_of(value: object) -> str:
     """What two spellings of one value share: TRUE, true, 1 and 1.0 all give the same key."""
-    label = label_of(value).casefold()
+    label = unicodedata.normalize("NFKC", label_of(value)).casefold().rstrip(".")
     return _TRUTHS.get(label, label)
 
 

@@ -22,7 +22,7 @@ def parse_numbers(column: pd.Series, source: Source) -> Array:
     codes, distinct = pd.factorize(column)
     texts = [unicodedata.normalize("NFKC", str(value)).translate(_SPACING) for value in distinct]
     decimal = _decimal_mark([text for text in texts if _NUMBER.fullmatch(text)], column, source)
-    return np.array([*(_number(text, decimal) for text in texts), np.nan])[codes]
+    return np.asarray(np.take([*(_number(text, decimal) for text in texts), np.nan], codes))
 
 
 def _number(text: str, decimal: str) -> float:

@@ -5,6 +5,7 @@ from affine import Affine
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
+from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError
 from headscarp.grid import Grid
 
@@ -16,7 +17,7 @@ _SCALE_TOLERANCE = 0.02  # national equal-area grids reach this; it moves a slop
 def parse_crs(text: str | int) -> str:
     """WKT for anything that names a CRS."""
     try:
-        return CRS.from_user_input(text).to_wkt()
+        return str(CRS.from_user_input(text).to_wkt())
     except CRSError:
         raise StudyError(f'"{text}" is not a coordinate system that PROJ knows. Write one like "EPSG:32633".') from None
 
@@ -77,12 +78,12 @@ def _has_cell_size(grid: Grid, cell_size: float | None) -> bool:
     return cell_size is None or bool(np.allclose(grid.cell_size, cell_size, rtol=1e-9))
 
 
-def _ground_sizes(grid: Grid) -> np.ndarray:
+def _ground_sizes(grid: Grid) -> Array:
     """The width and height on the ground, in metres, of the cells at the centre and at the corners."""
     system = CRS(grid.crs)
     geodetic, geod = system.geodetic_crs, system.get_geod()
     if geodetic is None or geod is None:  # a local site grid
-        return np.tile(grid.cell_size, (5, 1)) * system.axis_info[0].unit_conversion_factor
+        return np.array([grid.cell_size]) * float(system.axis_info[0].unit_conversion_factor)
     to_angles = Transformer.from_crs(system, geodetic, always_xy=True).transform
     degrees = np.degrees(geodetic.axis_info[0].unit_conversion_factor)
     rows, columns = np.array([[0.5, 0, 0, 1, 1], [0.5, 0, 1, 0, 1]]) * (np.array(grid.shape)[:, None] - 1)

@@ -18,7 +18,7 @@ from headscarp.io.source import Source
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 MAX_BYTES = 2 << 30
 _TEXT_TABLES = {".csv", ".tsv", ".txt", ".tab", ".dat"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950", "gb18030", "cp932"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950", "gb18030"]
 _SEPARATORS = ",;\t|"
 _ROWS_SEARCHED = 100  # for the header
 
@@ -46,7 +46,8 @@ def find_column(columns: Iterable[str], usual: Sequence[str]) -> str | None:
 
 def read_text(source: Source) -> str:
     encodings = [source.encoding] if source.encoding else _ENCODINGS
-    match = charset_normalizer.from_path(source.path, cp_isolation=encodings, threshold=1.0).best()
+    matches = charset_normalizer.from_path(source.path, cp_isolation=encodings, threshold=1.0)
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)  # never by chance
     if match is None:
         raise DataError(
             f"{source.name} is not text in a known encoding.\nSave it as UTF-8, or set {source.setting('encoding')}."

@@ -22,7 +22,7 @@ def classify(scores: Array, breaks: Sequence[float]) -> Array:
     >>> classify(np.array([0.1, 0.4, 0.9, np.nan]), [0.2, 0.4, 0.6, 0.8]).tolist()
     [1, 3, 5, 0]
     """
-    classes = (scores == scores).astype(np.uint8)
+    classes: Array = (scores == scores).astype(np.uint8)
     for start in breaks:
         classes += scores >= start
     return classes

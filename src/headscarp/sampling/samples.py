@@ -89,8 +89,8 @@ def _usable(footprints: Footprints, inventory: Inventory, ground: SurveyedCells,
     notes.tally("left out", inventory.name, unsurveyed, "landslide", "outside the surveyed area or in gaps of the DEM")
     if usable.count() < FEWEST_LANDSLIDES:
         raise DataError(
-            f"{inventory.name} has {counted(usable.count(), 'landslide')} to learn from ({outside:,} more outside the DEM, "
-            f"{unsurveyed:,} outside the surveyed area or in its gaps); at least {FEWEST_LANDSLIDES} are needed.\n"
+            f"{inventory.name} has {counted(usable.count(), 'landslide')} to learn from; at least "
+            f"{FEWEST_LANDSLIDES} are needed. {outside + unsurveyed:,} more lie outside the DEM or the surveyed area.\n"
             "Check that the inventory, the DEM and `surveyed` under [area] cover the same ground."
         )
     notes.tally(
@@ -115,7 +115,7 @@ def _background(
     """Random cells and their periods. A cell that slides in a later period may be among them: that was not known."""
     periods = np.arange(len(inventory.periods))
     ranks = [
-        np.random.default_rng([seed, period]).choice(ground.count, per_period, replace=False) for period in periods
+        np.random.default_rng([seed, int(period)]).choice(ground.count, per_period, replace=False) for period in periods
     ]
     cells, period = ground.by_rank(np.concatenate(ranks)), np.repeat(periods, per_period)
     slid_in = inventory.period[footprints.landslide]

@@ -139,7 +139,8 @@ class Study(Section):
         return self.area.source(self.area.dem, self._section("area"))
 
     def surveyed_source(self) -> Source | None:
-        return self.area.surveyed and self.area.surveyed.source(self.area.surveyed.path, self._section("area.surveyed"))
+        outline = self.area.surveyed
+        return outline.source(outline.path, self._section("area.surveyed")) if outline else None
 
     def inventory_sources(self) -> list[Source]:
         return [self.inventory.source(path, self._section("inventory")) for path in self.inventory.path]

@@ -68,8 +68,8 @@ def interpolate(coarse: Array, step: int, top: int, left: int, out: Array) -> No
     down, across = (
         (np.arange(size) + start + 0.5) / step - 0.5 for size, start in zip(out.shape[1:], (top, left), strict=True)
     )
-    shares = ((place % 1).astype(np.float32) for place in (down, across))
-    _interpolate(coarse, down.astype(np.uint32), across.astype(np.uint32), *shares, out)
+    row_shares, column_shares = ((place % 1).astype(np.float32) for place in (down, across))
+    _interpolate(coarse, down.astype(np.uint32), across.astype(np.uint32), row_shares, column_shares, out)
 
 
 @kernel

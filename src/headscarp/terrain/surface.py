@@ -57,7 +57,9 @@ def _whole(dem: Array, cell_size_m: CellSize) -> Array:
 
 
 @step
-def _facing_pair(one: float, other: float, guess_one: float, guess_other: float) -> tuple[float, float]:
+def _facing_pair(
+    one: np.float32, other: np.float32, guess_one: np.float32, guess_other: np.float32
+) -> tuple[np.float32, np.float32]:
     """Rises to two opposite neighbours. A missing one continues the line from the other, so edges keep their slope."""
     first = one if one == one else (-other if other == other else guess_one)
     return first, other if other == other else (-one if one == one else guess_other)

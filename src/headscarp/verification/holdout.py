@@ -93,7 +93,7 @@ def _hold_out(
         return Skill(ranking.estimate(block), ranking.success_curve(), Confusion.of(flags, slid, weight))
 
     def landslides(among: Array) -> int:
-        return round(samples.weight[among] @ samples.slid[among])
+        return round(float(samples.weight[among] @ samples.slid[among]))
 
     return Verification(
         method,

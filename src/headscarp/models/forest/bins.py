@@ -32,7 +32,9 @@ class Bins:
 
     def are_sound(self, factors: int) -> bool:
         shapes = (self.edges.shape, self.is_category.shape, self.edges.dtype, self.is_category.dtype)
-        return shapes == ((factors, CODES), (factors,), np.float32, bool) and bool((self.edges[:, -1] == np.inf).all())
+        return shapes == ((factors, CODES), (factors,), np.dtype(np.float32), np.dtype(bool)) and bool(
+            (self.edges[:, -1] == np.inf).all()
+        )
 
     def encode(self, columns: Array) -> Array:
         """Codes for values given as factors x rows, in that same shape."""

@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel, step
+from headscarp.arrays import Array, lean_kernel, step
 from headscarp.models.forest.bins import CODES, MISSING
+from headscarp.models.forest.lanes import FEW_LANES, aligned_zeros
 from headscarp.models.forest.splits import (
     BITS,
-    NO_GAIN,
+    NO_CUT,
     ONE_ROW,
     best_cut,
     draws_of,
     hits_of,
+    list_cuts,
+    list_few_cuts,
     rows_of,
     sort_by_share,
-    tally_codes,
 )
 from headscarp.models.forest.trees import CATEGORY, LEAF, MISSING_LEFT, MISSING_RIGHT, NODE, SUBSET_CHILD, WHOLE_SHARE
 
@@ -39,7 +41,13 @@ class Grower:
         rows = min(draws, labels.size)
         counts = np.arange(draws + 1.0 if entropy else 0)
         self._codes, self._labels, self._draws = codes, labels.astype(np.uint8), draws
-        self._rules = (is_category, tries, min_rows, counts * np.log(np.maximum(counts, 1)))
+        self._rules = (
+            is_category,
+            (codes == MISSING).any(axis=1),
+            tries,
+            min_rows,
+            counts * np.log(np.maximum(counts, 1)),
+        )
         self._cumulative, self._guide = np.empty(0), np.empty(0, np.int64)
         if chances is not None:
             self._cumulative = np.cumsum(chances)
@@ -58,7 +66,7 @@ class Grower:
         state = np.array([seed], np.uint64)
         _draw(state, self._draws, self._cumulative, self._guide, self._counts)
         total = _gather(self._codes, self._labels, self._counts, self._picked, self._drawn, self._entries[0])
-        lists = np.zeros((5, CODES), np.int64), np.arange(len(self._codes))
+        lists = aligned_zeros((6, CODES), np.int64), np.arange(len(self._codes))
         work = self._entries, self._pending, self._nodes, self._subsets
         nodes, subsets = _grow(state, self._drawn, total, *self._rules, *lists, *work)
         return self._nodes[:nodes].view(np.int64).copy().view(NODE), self._subsets[:subsets].copy()
@@ -74,7 +82,7 @@ def _uniform(state: Array) -> float:
     return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(12))) * 2.0**-52
 
 
-@kernel
+@lean_kernel
 def _draw(state: Array, draws: int, cumulative: Array, guide: Array, counts: Array) -> None:
     """Count how often each row is drawn. The guide says where in `cumulative` to start looking."""
     for _ in range(draws):
@@ -87,7 +95,7 @@ def _draw(state: Array, draws: int, cumulative: Array, guide: Array, counts: Arr
         counts[row] += 1
 
 
-@kernel
+@lean_kernel
 def _gather(codes: Array, labels: Array, counts: Array, picked: Array, drawn: Array, entries: Array) -> int:
     """Copy the drawn rows side by side, make their entries and return their tally. Leaves `counts` empty."""
     size, total = 0, 0
@@ -123,9 +131,11 @@ def _set_leaf(nodes: Array, index: int, tally: int) -> None:
 @step
 def _number_rule(codes: Array, count: int, position: int, missing_left: bool, left_is_larger: bool) -> tuple[int, int]:
     """A number split's kind and limit. The cut lies midway through the empty bins between the two sides."""
-    low, high = codes[position], codes[position + 1]
+    low, high, last = codes[position], MISSING, 0
+    for index in range(count):
+        high, last = min(high, codes[index] if codes[index] > low else MISSING), max(last, codes[index])
     limit = MISSING - 1 if high == MISSING else (low + high - 1) // 2
-    if missing_left or (left_is_larger and codes[count - 1] != MISSING):
+    if missing_left or (left_is_larger and last != MISSING):
         return MISSING_LEFT, limit + 1
     return MISSING_RIGHT, limit
 
@@ -160,6 +170,7 @@ def _best_split(
     entries: Array,
     total: int,
     is_category: Array,
+    has_missing: Array,
     tries: int,
     min_rows: int,
     n_log_n: Array,
@@ -171,37 +182,41 @@ def _best_split(
     Returns the factor (or -1), the row of `lists` with its codes, their count, the cut's position among them,
     the left tally and whether missing values go left.
     """
-    best, found, spare = NO_GAIN, (-1, 0, 0, 0, 0, False), 0
-    histogram, tallies = lists[2], lists[3]
+    best, best_factor, best_count, extra, spare = NO_CUT, -1, 0, 0, 0
     for tried in range(order.size):
-        if tried >= tries and found[0] >= 0:
+        if tried >= tries and best != NO_CUT:
             break
         pick = tried + int(_uniform(state) * (order.size - tried))
         factor = order[pick]
         order[pick], order[tried] = order[tried], factor
-        codes = lists[spare]
-        count = tally_codes(drawn[factor], entries, histogram, codes, tallies)
+        codes, lefts = lists[spare], lists[spare + 2]
+        if entries.size <= FEW_LANES and not (is_category[factor] | has_missing[factor]):
+            count = list_few_cuts(drawn[factor], entries, codes, lefts)
+        else:
+            count = list_cuts(drawn[factor], entries, lists[4], codes, lefts)
+        missing = total - lefts[count - 2] if has_missing[factor] and count > 1 and codes[count - 1] == MISSING else 0
         if is_category[factor]:
-            sort_by_share(codes, tallies, count)
-        gain, position, left = best_cut(tallies, count - 1, 0, total, min_rows, n_log_n)
-        missing_left = False
-        if codes[count - 1] == MISSING and not is_category[factor]:
-            other = best_cut(tallies, count - 2, tallies[count - 1], total, min_rows, n_log_n)
-            if other[0] > gain:
-                gain, position, left = other
-                missing_left = True
-        if gain > best:
-            best, found = gain, (factor, spare, count, position, left, missing_left)
-            spare = 1 - spare
-    return found
+            sort_by_share(codes, lefts, count)
+        merit, other = best_cut(lefts, count, 0, total, min_rows, n_log_n), NO_CUT
+        if missing and not is_category[factor]:
+            other = best_cut(lefts, count - 2, missing, total, min_rows, n_log_n)
+        better = max(merit, other) >> 8 > best >> 8
+        best = max(merit, other) if better else best
+        best_factor = factor if better else best_factor
+        best_count = count if better else best_count
+        extra = (missing if other > merit else 0) if better else extra
+        spare ^= better
+    position = best & (CODES - 1)
+    return best_factor, 1 - spare, best_count, position, lists[3 - spare, position] + extra, extra != 0
 
 
-@kernel
+@lean_kernel
 def _grow(
     state: Array,
     drawn: Array,
     total: int,
     is_category: Array,
+    has_missing: Array,
     tries: int,
     min_rows: int,
     n_log_n: Array,
@@ -222,11 +237,11 @@ def _grow(
         stop = start + rows_of(total)
         source = entries[side][start:stop]
         factor, kept, count, position, left, missing_left = _best_split(
-            state, drawn, source, total, is_category, tries, min_rows, n_log_n, lists, order
+            state, drawn, source, total, is_category, has_missing, tries, min_rows, n_log_n, lists, order
         )
         if factor < 0:
             continue
-        left_is_larger, subset = 2 * draws_of(left) > draws_of(total), lists[4]
+        left_is_larger, subset = 2 * draws_of(left) > draws_of(total), lists[5]
         if is_category[factor]:
             kind, limit, link, subset = CATEGORY, 0, subset_count, subsets[subset_count]
             _category_rule(lists[kept], count, position, left_is_larger, subset)

@@ -4,15 +4,28 @@ They are written as portable LLVM vector code, so they become AVX-512, AVX2 or N
 None checks bounds: each reads a whole vector from a contiguous array, starting at a flat offset.
 """
 
+import math
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+from headscarp.arrays import Array
 
 LANES = 64
+FEW_LANES = 32
 SEARCH_LANES = 16
 _WORD = ir.IntType(64)
+intrinsic: Callable[[Callable[..., Any]], Callable[..., int]] = extending.intrinsic
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.zeros(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % 64)
 
 
 def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int) -> Any:
@@ -64,6 +77,21 @@ def add_where(_: Any, sums: Any, offset: Any, mask: Any, amount: Any) -> Any:
         builder.store(builder.select(chosen, new, old), pointer, align=1)
 
     return types.void(sums, types.int64, types.int64, sums.dtype), build
+
+
+@intrinsic
+def add_from(_: Any, sums: Any, offset: Any, keys: Any, least: Any, amount: Any) -> Any:
+    """Add an amount to those of 32 integers whose key is at least some value."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = _pointer(context, builder, signature, arguments, FEW_LANES)
+        old = builder.load(pointer, align=1)
+        keys = builder.load(_pointer(context, builder, signature, [arguments[2], arguments[1]], FEW_LANES), align=1)
+        chosen = builder.icmp_signed(">=", keys, _repeat(builder, arguments[3], FEW_LANES))
+        new = builder.add(old, _repeat(builder, arguments[4], FEW_LANES))
+        builder.store(builder.select(chosen, new, old), pointer, align=1)
+
+    return types.void(sums, types.int64, sums, sums.dtype, sums.dtype), build
 
 
 @intrinsic

@@ -5,11 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from headscarp.arrays import Array
-from headscarp.models.forest.lanes import LANES
+from headscarp.models.forest.lanes import LANES, aligned_zeros
 
 PATCH = 8  # a pack of cells is a square, since near cells are alike
 
 Scorer = Callable[[Array, Array], Array]  # packs x factors x 64 codes, and a bit mask per pack -> packs x 64
+
+
+def _aligned(values: Array) -> Array:
+    copy = aligned_zeros(values.shape, values.dtype)
+    copy[...] = values
+    return copy
 
 
 def _masks(wanted: Array) -> Array:
@@ -20,7 +26,7 @@ def score_rows(scorer: Scorer, codes: Array) -> Array:
     """Score codes given as factors x rows."""
     factors, rows = codes.shape
     padded = np.pad(codes, ((0, 0), (0, -rows % LANES)))
-    packs = np.ascontiguousarray(padded.reshape(factors, -1, LANES).swapaxes(0, 1))
+    packs = _aligned(padded.reshape(factors, -1, LANES).swapaxes(0, 1))
     return scorer(packs, _masks(np.arange(padded.shape[1]) < rows)).ravel()[:rows]
 
 
@@ -30,7 +36,7 @@ def _patches(planes: Array) -> Array:
     if height % PATCH or width % PATCH:
         planes = np.pad(planes, ((0, 0), (0, -height % PATCH), (0, -width % PATCH)))
     words = np.ascontiguousarray(planes).view(np.uint64).reshape(count, -1, PATCH, planes.shape[2] // PATCH)
-    return np.ascontiguousarray(words.transpose(1, 3, 0, 2)).view(np.uint8).reshape(-1, count, LANES)
+    return _aligned(words.transpose(1, 3, 0, 2)).view(np.uint8).reshape(-1, count, LANES)
 
 
 def score_image(scorer: Scorer, codes: Array, wanted: Array) -> Array:

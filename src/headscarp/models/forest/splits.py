@@ -4,14 +4,17 @@ A *tally* packs three 21-bit counts into one integer: distinct rows, draws, and 
 One addition then updates all three. An *entry* is one row's tally, with its index in place of the row count.
 """
 
+import numpy as np
+
 from headscarp.arrays import Array, step
 from headscarp.models.forest.bins import CODES
-from headscarp.models.forest.lanes import LANES, lowest_bit, non_zero
+from headscarp.models.forest.lanes import FEW_LANES, LANES, add_from, lowest_bit, non_zero
 
 BITS = 21
 MAX_DRAWS = (1 << BITS) - 1
 ONE_ROW = 1 << (2 * BITS)
-NO_GAIN = -1e300
+NO_CUT = -1
+_CHUNK = 16  # a loop of fixed length becomes vector code
 
 
 @step
@@ -35,55 +38,80 @@ def tally_of(entry: int) -> int:
 
 
 @step
-def tally_codes(column: Array, entries: Array, histogram: Array, codes: Array, tallies: Array) -> int:
-    """List the codes that occur, in order, with their tallies, and return how many. Leaves `histogram` empty."""
+def list_cuts(column: Array, entries: Array, histogram: Array, codes: Array, lefts: Array) -> int:
+    """List the codes that occur, in order, each with the tally of the rows up to it, and return how many.
+
+    Leaves `histogram` empty.
+    """
     for index in range(entries.size):
         entry = entries[index]
         histogram[column[rows_of(entry)]] += tally_of(entry)
-    count = 0
+    count, left = 0, 0
     for start in range(0, CODES, LANES):
         occupied = non_zero(histogram, start)
         while occupied:
             code = (start + lowest_bit(occupied)) & (CODES - 1)
-            codes[count], tallies[count] = code, histogram[code]
-            histogram[code] = 0
+            left += histogram[code]
+            codes[np.uint64(count)], lefts[np.uint64(count)], histogram[code] = code, left, 0
             occupied &= occupied - 1
             count += 1
     return count
 
 
 @step
-def sort_by_share(codes: Array, tallies: Array, count: int) -> None:
+def list_few_cuts(column: Array, entries: Array, codes: Array, lefts: Array) -> int:
+    """The same for up to 32 rows, unsorted and with repeats. Most nodes are this small, and this has no branch."""
+    for index in range(entries.size):
+        codes[index] = column[rows_of(entries[index])]
+    for index in range(FEW_LANES):
+        lefts[index] = 0
+    for index in range(entries.size):
+        add_from(lefts, 0, codes, codes[index], tally_of(entries[index]))
+    return entries.size
+
+
+@step
+def sort_by_share(codes: Array, lefts: Array, count: int) -> None:
     """With two classes, the best subset of categories is a cut in the order of their shares (Breiman, 1984)."""
+    for index in range(count - 1, 0, -1):
+        lefts[index] -= lefts[index - 1]
     for index in range(1, count):
-        code, tally, place = codes[index], tallies[index], index
-        while place and hits_of(tallies[place - 1]) * draws_of(tally) > hits_of(tally) * draws_of(tallies[place - 1]):
-            codes[place], tallies[place] = codes[place - 1], tallies[place - 1]
+        code, tally, place = codes[index], lefts[index], index
+        while place and hits_of(lefts[place - 1]) * draws_of(tally) > hits_of(tally) * draws_of(lefts[place - 1]):
+            codes[place], lefts[place] = codes[place - 1], lefts[place - 1]
             place -= 1
-        codes[place], tallies[place] = code, tally
+        codes[place], lefts[place] = code, tally
+    for index in range(1, count):
+        lefts[index] += lefts[index - 1]
 
 
 @step
-def _gain(left: int, total: int, n_log_n: Array) -> float:
-    """Grows with the purity of the two sides: by entropy if `n_log_n` is filled in, else by Gini."""
-    draws, hits = draws_of(left), hits_of(left)
-    other_draws, other_hits = draws_of(total) - draws, hits_of(total) - hits
-    if n_log_n.size:
-        one = n_log_n[hits] + n_log_n[draws - hits] - n_log_n[draws]
-        return float(one + n_log_n[other_hits] + n_log_n[other_draws - other_hits] - n_log_n[other_draws])
-    gap = float(hits * other_draws - other_hits * draws)
-    return gap * gap / (draws * other_draws)
+def _gini_gain(left: int, total: int) -> float:
+    gap = float(hits_of(left)) * draws_of(total) - float(hits_of(total)) * draws_of(left)
+    return gap * gap / (float(draws_of(left)) * draws_of(total - left))
 
 
 @step
-def best_cut(tallies: Array, cuts: int, left: int, total: int, min_rows: int, n_log_n: Array) -> tuple[float, int, int]:
-    """Add tallies to `left` one by one. Return the best gain, the last position added and the left side's tally."""
-    best, best_position, best_left = NO_GAIN, 0, 0
-    for position in range(cuts):
-        left += tallies[position]
-        gain = _gain(left, total, n_log_n)
-        if min_rows > 1 and min(rows_of(left), rows_of(total - left)) < min_rows:
-            continue
-        if gain > best:
-            best, best_position, best_left = gain, position, left
-    return best, best_position, best_left
+def _entropy_gain(left: int, total: int, n_log_n: Array) -> float:
+    gain = float(draws_of(total))
+    for side in (left, total - left):
+        gain += n_log_n[hits_of(side)] + n_log_n[(draws_of(side) - hits_of(side)) & MAX_DRAWS] - n_log_n[draws_of(side)]
+    return gain
+
+
+@step
+def best_cut(lefts: Array, count: int, extra: int, total: int, min_rows: int, n_log_n: Array) -> int:
+    """The merit of the best cut, or NO_CUT, when an `extra` tally joins each left side. Entropy needs `n_log_n`.
+
+    A *merit* is the bits of a gain with the cut's position in the lowest byte. Gains are never negative, so their
+    bits sort as they do, and the best is found without a branch.
+    """
+    best = NO_CUT
+    for start in range(0, count, _CHUNK):
+        for lane in range(_CHUNK):
+            position = (start + lane) & (CODES - 1)
+            left = lefts[position] + extra
+            allowed = (position < count) & (rows_of(left) >= min_rows) & (rows_of(total) - rows_of(left) >= min_rows)
+            gain = _entropy_gain(left if allowed else 0, total, n_log_n) if n_log_n.size else _gini_gain(left, total)
+            best = max(best, (int(np.float64(gain).view(np.int64)) & -CODES) | position if allowed else NO_CUT)
+    return best

@@ -1,6 +1,7 @@
 """How fitted trees are laid out in arrays."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Trees:
         """Whether the kernels, which check no bounds, can safely walk these arrays."""
         starts = self.starts
         laid_out = (
-            (self.nodes.dtype, self.subsets.dtype, starts.dtype) == (NODE, np.int64, np.int64)
+            (self.nodes.dtype, self.subsets.dtype, starts.dtype) == (NODE, np.dtype(np.int64), np.dtype(np.int64))
             and (self.nodes.ndim, self.subsets.shape[1:], starts.shape[1:]) == (1, (SUBSET_CHILD + 1,), (2,))
             and 0 < len(self) <= MAX_TREES
             and starts[0].tolist() == [0, 0]
@@ -50,7 +51,7 @@ class Trees:
         )
         return laid_out and all(
             _is_tree(self.nodes[first[0] : last[0]], self.subsets[first[1] : last[1]], factors)
-            for first, last in zip(starts[:-1], starts[1:], strict=True)
+            for first, last in pairwise(starts)
         )
 
 

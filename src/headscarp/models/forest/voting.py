@@ -7,18 +7,18 @@ by the kind of node they wait at, which leaves the processor no branch to guess.
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel, step
-from headscarp.models.forest.lanes import LANES, add_where, at_most, lowest_bit
+from headscarp.arrays import Array, lean_kernel, step
+from headscarp.models.forest.lanes import LANES, add_where, aligned_zeros, at_most, lowest_bit
 from headscarp.models.forest.trees import CATEGORY, LEAF, SUBSET_CHILD, WHOLE_SHARE, Trees
 
-_BATCH = 512  # packs that share one walk through a tree, while it is in the cache
+_BATCH = 128  # packs that share one walk through a tree, while it is in the cache
 _ROOM = _BATCH * LANES + 1  # a level holds each row at most once
 
 
 def vote(trees: Trees, packs: Array, wanted: Array) -> Array:
     """The trees' mean share for each row of `packs` (packs x factors x 64) whose bit is set in `wanted`."""
-    sums = np.zeros((len(packs), LANES), np.uint32)
-    queues = np.empty((4, _ROOM, 2), np.int64)
+    sums = aligned_zeros((len(packs), LANES), np.uint32)
+    queues = np.empty((4, 2 * _ROOM), np.int64)
     for start in range(0, len(packs), _BATCH):
         part = slice(start, start + _BATCH)
         _vote(trees.nodes, trees.subsets, trees.starts, packs[part], wanted[part], sums[part], queues)
@@ -26,33 +26,39 @@ def vote(trees: Trees, packs: Array, wanted: Array) -> Array:
 
 
 @step
-def _push(queue: Array, size: int, node: int, pack: int, mask: int) -> int:
-    """Queue a pack's rows at a node, unless there are none."""
-    place = np.uint64(size)
-    queue[place, 0], queue[place, 1] = node * _BATCH + pack, mask
-    return size + (mask != 0)
+def _push(queue: Array, size: int, place: int, mask: int, wanted: bool) -> int:
+    """Queue a pack's rows at a node: `place` is node * _BATCH + pack. What is not wanted is overwritten next."""
+    queue[np.uint64(size)], queue[np.uint64(size + 1)] = place, mask
+    return size + 2 * wanted
 
 
 @step
 def _waiting(queue: Array, index: int) -> tuple[int, int, int]:
-    word = queue[index, 0] & 0xFFFFFFFFFFFF
-    return word // _BATCH, word % _BATCH, queue[index, 1]
+    place = queue[2 * index] & 0xFFFFFFFFFFFF
+    return place // _BATCH, place % _BATCH, queue[2 * index + 1]
 
 
 @step
-def _sort_by_kind(nodes: Array, queues: Array, size: int) -> tuple[int, int, int]:
+def _descend(below: Array, size: int, child: int, pack: int, mask: int, left: int) -> int:
+    size = _push(below, size, child * _BATCH + pack, mask & left, mask & left != 0)
+    return _push(below, size, (child + 1) * _BATCH + pack, mask & ~left, mask & ~left != 0)
+
+
+@step
+def _sort_by_kind(
+    nodes: Array, arrived: Array, size: int, at_categories: Array, at_leaves: Array
+) -> tuple[int, int, int]:
+    """Move packs at categories and at leaves to their own queues. Leaves with a share of 0 add nothing."""
     numbers = categories = leaves = 0
-    for index in range(size):
-        word, mask = queues[0, index, 0], queues[0, index, 1]
-        node = nodes[np.uint64(word) // np.uint64(_BATCH)]
-        kind = node["kind"]
-        place = numbers if kind < CATEGORY else leaves
-        place = categories if kind == CATEGORY else place
-        queues[max(kind, 1), np.uint64(place), 0], queues[max(kind, 1), np.uint64(place), 1] = word, mask
-        numbers += kind < CATEGORY
-        categories += kind == CATEGORY
-        leaves += (kind == LEAF) & (node["link"] != 0)
-    return numbers, categories, leaves
+    for index in range(size // 2):
+        place, mask = arrived[2 * index], arrived[2 * index + 1]
+        node = nodes[_waiting(arrived, index)[0]]
+        kind, link = node["kind"], node["link"]
+        numbers = _push(arrived, numbers, place, mask, kind < CATEGORY)
+        leaves = _push(at_leaves, leaves, link * _BATCH + place % _BATCH, mask, (kind == LEAF) & (link != 0))
+        if at_categories.size:
+            categories = _push(at_categories, categories, place, mask, kind == CATEGORY)
+    return numbers // 2, categories // 2, leaves // 2
 
 
 @step
@@ -62,8 +68,7 @@ def _split_numbers(nodes: Array, packs: Array, queue: Array, count: int, below: 
         place, pack, mask = _waiting(queue, index)
         node = nodes[place]
         left = at_most(packs, (pack * packs.shape[1] + node["factor"]) * LANES, node["kind"], node["limit"])
-        size = _push(below, size, node["link"], pack, mask & left)
-        size = _push(below, size, node["link"] + 1, pack, mask & ~left)
+        size = _descend(below, size, node["link"], pack, mask, left)
     return size
 
 
@@ -80,23 +85,28 @@ def _split_categories(
             same = at_most(packs, (pack * packs.shape[1] + factor) * LANES, -code, 0)
             left |= same & -((subset[code >> 6] >> (code & 63)) & 1)
             rest &= ~same
-        size = _push(below, size, subset[SUBSET_CHILD], pack, mask & left)
-        size = _push(below, size, subset[SUBSET_CHILD] + 1, pack, mask & ~left)
+        size = _descend(below, size, subset[SUBSET_CHILD], pack, mask, left)
     return size
 
 
-@kernel
+@lean_kernel
 def _vote(nodes: Array, subsets: Array, starts: Array, packs: Array, wanted: Array, sums: Array, queues: Array) -> None:
-    arrived, at_numbers, at_categories, at_leaves = queues[0], queues[1], queues[CATEGORY], queues[LEAF]
+    level, below, at_leaves, at_categories = (
+        queues[0],
+        queues[1],
+        queues[2],
+        queues[3][: queues.shape[1] * (subsets.size > 0)],
+    )
     for tree in range(len(starts) - 1):
         own_nodes, own_subsets = nodes[starts[tree, 0] :], subsets[starts[tree, 1] :]
         size = 0
         for pack in range(len(packs)):
-            size = _push(arrived, size, 0, pack, wanted[pack])
+            size = _push(level, size, pack, wanted[pack], wanted[pack] != 0)
         while size:
-            numbers, categories, leaves = _sort_by_kind(own_nodes, queues, size)
+            numbers, categories, leaves = _sort_by_kind(own_nodes, level, size, at_categories, at_leaves)
             for index in range(leaves):
-                place, pack, mask = _waiting(at_leaves, index)
-                add_where(sums, pack * LANES, mask, own_nodes[place]["link"])
-            size = _split_numbers(own_nodes, packs, at_numbers, numbers, arrived)
-            size = _split_categories(own_nodes, own_subsets, packs, at_categories, categories, arrived, size)
+                share, pack, mask = _waiting(at_leaves, index)
+                add_where(sums, pack * LANES, mask, share)
+            size = _split_numbers(own_nodes, packs, level, numbers, below)
+            size = _split_categories(own_nodes, own_subsets, packs, at_categories, categories, below, size)
+            level, below = below, level

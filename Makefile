@@ -1,0 +1,31 @@
+# Each target sets up all it needs in .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/has-headscarp
+	$(BIN)/headscarp demo
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/has-benchmarks
+	$(BIN)/python -m benchmarks
+
+.venv/has-headscarp: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Headscarp needs Python 3.11 or later.")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) .
+	touch $@
+
+.venv/has-%: .venv/has-headscarp
+	$(INSTALL) '.[$*]'
+	touch $@

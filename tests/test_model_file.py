@@ -1,0 +1,73 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from headscarp import load_model
+from headscarp.errors import DataError
+from headscarp.models import GroundModel
+from headscarp.models.file import SavedModel
+
+TABLE = np.random.default_rng(0).integers(0, 9, (200, 3)).astype(float)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    model = GroundModel(4, categorical_features=[2], random_state=0).fit(TABLE, TABLE[:, 0] + TABLE[:, 2] % 3 > 6)
+    SavedModel(model, {}).save(path := tmp_path_factory.mktemp("model") / "model.headscarp")
+    return path
+
+
+def altered(path, change):
+    """A copy of the file, after `change` has had its members."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    with zipfile.ZipFile(path.with_name("altered.headscarp"), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path.with_name("altered.headscarp")
+
+
+@settings(max_examples=300)
+@given(st.randoms(use_true_random=False))
+def test_a_damaged_file_is_refused_or_still_safe(path, random):
+    def damage(members):
+        name = random.choice(sorted(members))
+        content = bytearray(members[name])
+        for _ in range(random.randint(1, 3)):
+            content[random.randrange(len(content))] = random.randrange(256)
+        members[name] = bytes(content)
+
+    try:
+        model = load_model(altered(path, damage)).estimator
+    except DataError:
+        return
+    assert model.predict_proba(TABLE).shape == (200, 2)
+
+
+def test_a_tree_with_a_loop_is_refused(path):
+    def loop(members):
+        name = "estimator.trees_.nodes.npy"
+        nodes = np.load(io.BytesIO(members[name]))
+        nodes[0] = (0, 3, 0, 0)
+        np.save(buffer := io.BytesIO(), nodes)
+        members[name] = buffer.getvalue()
+
+    with pytest.raises(DataError, match="do not fit together"):
+        load_model(altered(path, loop))
+
+
+def test_a_pickle_is_refused(path):
+    np.save(buffer := io.BytesIO(), np.array([{}], object))
+    with pytest.raises(DataError, match="allow_pickle"):
+        load_model(altered(path, lambda members: members.update({"estimator.curves_.npy": buffer.getvalue()})))
+
+
+def test_a_newer_format_is_refused(path):
+    with pytest.raises(DataError, match="newer Headscarp"):
+        load_model(altered(path, lambda members: members.update({"model.json": json.dumps({"format": 99})})))

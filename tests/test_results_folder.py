@@ -1,0 +1,106 @@
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from headscarp.errors import OutputError
+from headscarp.store import results_folder
+
+NAMES = ("map.tif", "metrics.json", "report.html")
+
+
+def write(out, text, names=NAMES, inputs=()):
+    with results_folder(out, names, inputs) as (folder, _):
+        for name in names:
+            (folder / name).write_text(text)
+
+
+def contents(out):
+    return {file.name: file.read_text() for file in out.iterdir() if file.is_file()}
+
+
+def test_new_results_replace_all_old_ones_and_nothing_else(tmp_path):
+    write(tmp_path, "old", (*NAMES, "extra.tif"))
+    (tmp_path / "map.tif.aux.xml").write_text("statistics of the old map")
+    (tmp_path / "project.qgz").write_text("mine")
+    write(tmp_path, "new")
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "new") | {"project.qgz": "mine"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (OSError(28, "No space"), OutputError)]
+)
+def test_a_failed_run_leaves_earlier_results(tmp_path, fault, raised):
+    def fail():
+        with results_folder(tmp_path, NAMES) as (folder, _):
+            (folder / "map.tif").write_text("half")
+            raise fault
+
+    write(tmp_path, "old")
+    with pytest.raises(raised):
+        fail()
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
+    assert not list(tmp_path.rglob("new"))
+
+
+KILLED_AT_A_MOVE = """
+import os, sys
+from pathlib import Path
+from headscarp.store import results_folder
+moves, replace = [int(sys.argv[2])], Path.replace
+def dying(source, target):
+    moves[0] -= 1
+    return os._exit(9) if moves[0] < 0 else replace(source, target)
+Path.replace = dying
+with results_folder(Path(sys.argv[1]), ()) as (folder, _):
+    for name in sys.argv[3:]:
+        (folder / name).write_text("new")
+"""
+
+
+def test_a_kill_during_the_swap_never_passes_for_a_result(tmp_path):
+    write(tmp_path, "old")
+    for moves in count():
+        if not subprocess.run([sys.executable, "-c", KILLED_AT_A_MOVE, tmp_path, str(moves), *NAMES]).returncode:
+            break
+        left = contents(tmp_path)
+        assert "metrics.json" not in left or left in (dict.fromkeys(NAMES, "old"), dict.fromkeys(NAMES, "new"))
+        with pytest.raises(ZeroDivisionError), results_folder(tmp_path, NAMES):
+            raise ZeroDivisionError
+        assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
+    assert moves > 2 * len(NAMES)
+
+
+def test_a_file_held_open_undoes_the_swap(tmp_path, monkeypatch):
+    write(tmp_path, "old")
+    replace = Path.replace
+
+    def locked(source, target):
+        if source == tmp_path / "map.tif":
+            raise PermissionError("in use")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(OutputError, match="in use"):
+        write(tmp_path, "new")
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
+
+
+def test_the_users_files_and_inputs_are_never_replaced(tmp_path):
+    (tmp_path / "map.tif").write_text("mine")
+    with pytest.raises(OutputError, match="did not write"):
+        write(tmp_path, "new")
+    assert contents(tmp_path) == {"map.tif": "mine"}
+    write(tmp_path / "out", "old")
+    with pytest.raises(OutputError, match="this job reads"):
+        write(tmp_path / "out", "new", inputs=[tmp_path / "out/map.tif"])
+
+
+def test_a_second_run_into_one_folder_is_refused(tmp_path):
+    with results_folder(tmp_path, NAMES) as (folder, _):
+        (folder / "map.tif").write_text("first")
+        with pytest.raises(OutputError, match="Another run"):
+            write(tmp_path, "second")
+    assert contents(tmp_path) == {"map.tif": "first"}
