@@ -20,7 +20,7 @@ def synthetic(size):
 def real_studies(folder):
     """Study files for the public areas that are at hand."""
     examples = Path(__file__).parent.parent / "examples"
-    for name in ("czech", "ecuador", "balakot"):
+    for name in ("czech", "ecuador", "balakot", "taiwan-2025"):
         if (REAL / name).is_dir():
             text = (examples / name / "study.toml").read_text(encoding="utf-8")
             study = folder / f"{name}.toml"

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
@@ -24,7 +25,7 @@ LANDSLIDE_ROWS = 25_000  # with the first paper's ratios of 1:1 and 1:10, this g
 def first_papers_table():
     """Fourteen layers, and which cells slid. Smooth random fields stand in for the three of rain."""
     model = ModelSection(terrain=("elevation", "slope", "aspect", "curvature"), scales_m=())
-    study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model})
+    study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model, "rain": None})
     with tempfile.TemporaryDirectory() as scratch:
         data = prepare(study, Workspace(Path(scratch)), Notes())
         grid = data.area.grid
@@ -44,6 +45,12 @@ def peers():
         print("oneDAL is left out: scikit-learn-intelex is not installed.\n")
         return found
     return found | {"oneDAL": OneDal}
+
+
+def mean_auc(fitted, rows, labels, test_rows, test_labels):
+    """One seed alone moves the AUC by 0.001 or so."""
+    forests = [fitted, *(clone(fitted).set_params(random_state=seed).fit(rows, labels) for seed in (1, 2, 3))]
+    return np.mean([roc_auc_score(test_labels, forest.predict_proba(test_rows)[:, 1]) for forest in forests])
 
 
 def main():
@@ -70,5 +77,5 @@ def main():
         row(f"map {len(table):,} cells", f"{map_s:.3g} s", *(versus(time, map_s) for time in others_s))
         rows_s = seconds(partial(ours.predict_proba, table))
         row("the same cells as a table", f"{rows_s:.3g} s", *(versus(time, rows_s) for time in others_s))
-        aucs = [roc_auc_score(slid[test], forest.predict_proba(table[test])[:, 1]) for forest in forests]
-        row("AUC on held-out blocks", *(f"{auc:.4f}" for auc in aucs))
+        aucs = [mean_auc(forest, rows, labels, table[test], slid[test]) for forest in forests]
+        row("AUC on held-out blocks, mean of 4 seeds", *(f"{auc:.4f}" for auc in aucs))

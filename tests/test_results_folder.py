@@ -11,8 +11,8 @@ from headscarp.store import results_folder
 NAMES = ("map.tif", "metrics.json", "report.html")
 
 
-def write(out, text, names=NAMES, inputs=()):
-    with results_folder(out, names, inputs) as (folder, _):
+def write(out, text, names=NAMES, inputs=(), job="run"):
+    with results_folder(out, job, names, inputs) as (folder, _):
         for name in names:
             (folder / name).write_text(text)
 
@@ -34,7 +34,7 @@ def test_new_results_replace_all_old_ones_and_nothing_else(tmp_path):
 )
 def test_a_failed_run_leaves_earlier_results(tmp_path, fault, raised):
     def fail():
-        with results_folder(tmp_path, NAMES) as (folder, _):
+        with results_folder(tmp_path, "run", NAMES) as (folder, _):
             (folder / "map.tif").write_text("half")
             raise fault
 
@@ -54,7 +54,7 @@ def dying(source, target):
     moves[0] -= 1
     return os._exit(9) if moves[0] < 0 else replace(source, target)
 Path.replace = dying
-with results_folder(Path(sys.argv[1]), ()) as (folder, _):
+with results_folder(Path(sys.argv[1]), "run", ()) as (folder, _):
     for name in sys.argv[3:]:
         (folder / name).write_text("new")
 """
@@ -67,7 +67,7 @@ def test_a_kill_during_the_swap_never_passes_for_a_result(tmp_path):
             break
         left = contents(tmp_path)
         assert "metrics.json" not in left or left in (dict.fromkeys(NAMES, "old"), dict.fromkeys(NAMES, "new"))
-        with pytest.raises(ZeroDivisionError), results_folder(tmp_path, NAMES):
+        with pytest.raises(ZeroDivisionError), results_folder(tmp_path, "run", NAMES):
             raise ZeroDivisionError
         assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
     assert moves > 2 * len(NAMES)
@@ -98,8 +98,14 @@ def test_the_users_files_and_inputs_are_never_replaced(tmp_path):
         write(tmp_path / "out", "new", inputs=[tmp_path / "out/map.tif"])
 
 
+def test_one_kind_of_job_does_not_replace_another(tmp_path):
+    write(tmp_path, "a run")
+    with pytest.raises(OutputError, match="would be lost"):
+        write(tmp_path, "a forecast", job="forecast")
+
+
 def test_a_second_run_into_one_folder_is_refused(tmp_path):
-    with results_folder(tmp_path, NAMES) as (folder, _):
+    with results_folder(tmp_path, "run", NAMES) as (folder, _):
         (folder / "map.tif").write_text("first")
         with pytest.raises(OutputError, match="Another run"):
             write(tmp_path, "second")

@@ -10,18 +10,28 @@ if TYPE_CHECKING:
     from headscarp.models.file import load_model as load_model
     from headscarp.study import Study as Study
     from headscarp.study import load_study as load_study
-    from headscarp.workflows.record import Result as Result
+    from headscarp.workflows.forecast import forecast as forecast
+    from headscarp.workflows.job import Result as Result
+    from headscarp.workflows.rain import rain_events as rain_events
+    from headscarp.workflows.rain import rain_gauges as rain_gauges
+    from headscarp.workflows.rain_grid import rain_grid as rain_grid
+    from headscarp.workflows.replay import replay as replay
     from headscarp.workflows.run import run as run
 
 # Names are imported on first use, so that the command starts at once.
 _HOMES = {
     "Forest": "models",
     "HeadscarpError": "errors",
-    "Result": "workflows.record",
+    "Result": "workflows.job",
     "Study": "study",
+    "forecast": "workflows.forecast",
     "load_model": "models.file",
     "load_study": "study",
     "make_demo": "demo",
+    "rain_events": "workflows.rain",
+    "rain_gauges": "workflows.rain",
+    "rain_grid": "workflows.rain_grid",
+    "replay": "workflows.replay",
     "run": "workflows.run",
 }
 __all__ = list(_HOMES)

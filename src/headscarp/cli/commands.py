@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 import headscarp
+from headscarp.cli import rain, storms
+from headscarp.cli.options import Out, Threads, group
 from headscarp.cli.terminal import attended, show_run
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write in.")]
-Threads = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Threads to use. Default: all cores.")]
+app = group()
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,6 +35,10 @@ def demo(out: Out = Path("headscarp-demo"), threads: Threads = None) -> None:
         study = headscarp.make_demo(out)
         result = headscarp.run(study, out / "results", threads=threads)
     show_run(result)
+    typer.echo(
+        f"Try a storm: headscarp forecast {result.folder} --total 400 --assets {out / 'villages.csv'} --out "
+        f"{out / 'storm'}"
+    )
     typer.echo(f"The data and these scores are synthetic. To start a study of your own, copy {study}")
 
 
@@ -45,3 +48,8 @@ def run(study: Annotated[Path, typer.Argument(help="The study file.")], out: Out
     with attended():
         result = headscarp.run(study, out, threads=threads)
     show_run(result)
+
+
+app.command()(storms.forecast)
+app.command()(storms.replay)
+app.add_typer(rain.app, name="rain")

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from headscarp.errors import HeadscarpError
+from headscarp.notes import Note
 
 if TYPE_CHECKING:
-    from headscarp.workflows.record import Result
+    from headscarp.workflows.job import Result
+
+
+_MOST_NOTES = 40
 
 
 @contextmanager
@@ -37,10 +41,15 @@ def attended() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def show_notes(notes: list[dict[str, Any]]) -> None:
-    for note in notes:
-        if note["kind"] != "read":
-            typer.echo("{source}: {kind}: {text}".format(**note), err=True)
+def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False) -> None:
+    """All but the routine ones, and only so many: the rest are in the results."""
+    shown = [note if isinstance(note, Note) else Note(**note) for note in notes]
+    shown = [note for note in shown if everything or note.kind != "read"]
+    shown = sorted(shown, key=lambda note: note.kind == "read") if len(shown) > _MOST_NOTES else shown
+    for note in shown[:_MOST_NOTES]:
+        typer.echo(str(note), err=True)
+    if len(shown) > _MOST_NOTES:
+        typer.echo(f"... and {len(shown) - _MOST_NOTES:,} more notes", err=True)
 
 
 def show_run(result: Result) -> None:
@@ -49,5 +58,42 @@ def show_run(result: Result) -> None:
     typer.echo(f"Mapped {area['land_km2']:,.1f} km2 from {samples['landslides']:,} landslides.")
     for name, row in result.scores.iterrows():
         auc = f"AUC {row.auc:.3f} ({row.low:.3f} to {row.high:.3f})"
-        typer.echo(f"  Verified in {name}: {auc}; slope alone {row.slope_alone:.3f}")
+        typer.echo(f"  Verified {'by' if name == 'storm' else 'in'} {name}: {auc}; slope alone {row.slope_alone:.3f}")
+    typer.echo(f"Open {result.folder / 'report.html'}")
+
+
+def show_forecast(result: Result) -> None:
+    figures = result.metrics
+    show_notes(figures["notes"])
+    spread = "likely {:,} to {:,}".format(*figures["expected_range"]) if figures["expected_range"] else "no range"
+    typer.echo(
+        f"Expected landslides: {figures['expected_landslides']:,.1f} ({spread}). Land flagged: "
+        f"{figures['flagged_share']:.1%}."
+    )
+    for key, text in (
+        ("unknown_share", "has no rain data, and so no forecast"),
+        ("far_from_gauges_share", f"is over {figures['far_km']} km from a working gauge"),
+        ("wetter_than_seen_share", "gets more rain than the model has seen"),
+    ):
+        if figures[key]:
+            typer.echo(f"  {figures[key]:.1%} of the land {text}.")
+    if figures["assets"]:
+        typer.echo(
+            "  Most exposed: "
+            + ", ".join(f"{row['name']} ({row['class'].lower()})" for row in figures["assets"]["first"][:5])
+        )
+    if incidents := figures["incidents"]:
+        missed_by = (
+            f" (a median {incidents['median_miss_m']:,.0f} m from flagged ground)" if incidents["median_miss_m"] else ""
+        )
+        typer.echo(f"  Incidents: {incidents['hits']:,} hit, {incidents['misses']:,} missed{missed_by}.")
+    page = result.folder / "report.html"
+    typer.echo(f"Open {page}" if page.exists() else f"Wrote {result.folder}")
+
+
+def show_replay(result: Result) -> None:
+    figures = result.metrics
+    show_notes(figures["notes"])
+    typer.echo("Days: " + ", ".join(f"{outcome} {count:,}" for outcome, count in figures["outcomes"].items()) + ".")
+    typer.echo(f"Incidents: {figures['hits']:,} on flagged ground, {figures['misses']:,} elsewhere.")
     typer.echo(f"Open {result.folder / 'report.html'}")

@@ -5,16 +5,19 @@ from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import rasterio
 import rasterio.features
 import shapely
+from scipy import ndimage
 
 from headscarp.arrays import Array
 from headscarp.demo.failures import make_landslides
-from headscarp.demo.watershed import ROCKS, Watershed, make_watershed
-from headscarp.demo.weather import make_storms
+from headscarp.demo.watershed import ROCKS, VILLAGE, Watershed, make_watershed
+from headscarp.demo.weather import make_gauges, make_storms
 from headscarp.errors import OutputError
 from headscarp.grid import Grid
+from headscarp.io.tables import write_csv
 from headscarp.store import results_folder
 from headscarp.tasks import stage
 
@@ -24,11 +27,16 @@ def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 
     study, text = Path(out, "study.toml"), files("headscarp.demo").joinpath("study.toml").read_text(encoding="utf-8")
     if study.exists() and study.read_text(encoding="utf-8", errors="replace") != text:
         raise OutputError(f"{study} is not the demo's own, or has been edited.\nChoose another --out, or delete it.")
-    with results_folder(Path(out), ()) as (folder, _), stage("Making a watershed"):
+    with results_folder(Path(out), "demo", ()) as (folder, _), stage("Making a watershed"):
         rng = np.random.default_rng(seed)
         shed = make_watershed(rng, shape, cell_size_m)
         _write_maps(folder, shed)
-        make_landslides(rng, shed, make_storms(rng)).to_file(folder / "landslides.gpkg")
+        storms = make_storms(rng)
+        make_landslides(rng, shed, storms).to_file(folder / "landslides.gpkg")
+        stations, records = make_gauges(rng, shed, storms)
+        write_csv(stations, folder / "stations.csv")
+        write_csv(records, folder / "rain.csv")
+        write_csv(_villages(shed), folder / "villages.csv")
         (folder / study.name).write_text(text, encoding="utf-8")
     return study
 
@@ -44,6 +52,15 @@ def _write_maps(folder: Path, shed: Watershed) -> None:
     gpd.GeoDataFrame(rocks, columns=["rock", "geometry"], crs=grid.crs).to_file(folder / "geology.gpkg")
     for name, lines in (("faults", shed.faults), ("rivers", shed.rivers), ("roads", shed.roads)):
         gpd.GeoDataFrame(geometry=lines, crs=grid.crs).to_file(folder / f"{name}.gpkg")
+
+
+def _villages(shed: Watershed) -> pd.DataFrame:
+    patches, count = ndimage.label(shed.cover == VILLAGE)
+    largest = np.argsort(-np.bincount(patches.ravel())[1:], kind="stable")[: min(count, 20)] + 1
+    x, y = shed.grid.centres(*np.transpose(ndimage.center_of_mass(patches > 0, patches, largest)))
+    return pd.DataFrame(
+        {"name": [f"Village {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"[: x.size]], "x": x.round(), "y": y.round()}
+    )
 
 
 def _write_raster(path: Path, grid: Grid, values: Array) -> None:

@@ -14,7 +14,7 @@ from headscarp.grid import Grid
 @dataclass(frozen=True)
 class Factor:
     name: str
-    kind: Literal["number", "category", "direction"] = "number"
+    kind: Literal["number", "category", "direction", "rain"] = "number"
     classes: tuple[str, ...] = ()  # the names of the codes 0, 1, ..., for a category made from polygons
 
 

@@ -10,6 +10,18 @@ from headscarp.folds.splitter import Splitter
 
 
 @dataclass
+class PeriodFolds(Splitter):
+    """Leave out each period (`groups`) with landslides in turn, or runs of them if there are very many."""
+
+    max_splits: int = 40
+
+    def _masks(self, slid: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
+        periods = np.unique(groups[slid])
+        for tested in np.array_split(periods, max(1, min(self.max_splits, periods.size))):
+            yield ~np.isin(groups, tested), np.isin(groups, tested)
+
+
+@dataclass
 class ForwardFolds(Splitter):
     """Test each later run of periods (`groups`, in order of time) on a model of all the earlier ones.
 

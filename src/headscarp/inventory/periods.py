@@ -1,7 +1,8 @@
 """Sort landslides into the periods that they fell in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import geopandas as gpd
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError, listed
+from headscarp.io.labels import key_of, keys_of
 from headscarp.notes import Notes
 
 NO_PERIOD = -1
@@ -21,6 +23,12 @@ class Period:
     name: str
     start: datetime | None = None
     end: datetime | None = None
+
+    @property
+    def span(self) -> tuple[datetime, datetime]:
+        if self.start is None or self.end is None:
+            raise ValueError("An undated inventory has no span.")
+        return self.start, self.end
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,12 @@ class Inventory:
     periods: tuple[Period, ...]
     name: str
 
+    def only(self, wanted: Array) -> "Inventory":
+        """Without some of its periods."""
+        renumbered = np.append(np.where(wanted, np.cumsum(wanted) - 1, NO_PERIOD), NO_PERIOD)
+        periods = tuple(self.periods[index] for index in np.flatnonzero(wanted))
+        return Inventory(self.shapes, renumbered[self.period], periods, self.name)
+
 
 def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
     """A period for each year with landslides; for each day, if all fell on known days of one year.
@@ -48,7 +62,8 @@ def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
     if not dated.any():
         raise DataError(
             f"No landslide in {name} has a date. The values are {describe_labels(landslides)}.\n"
-            "Set `date` under [inventory] to a field with years or days, or leave it out."
+            "Set `date` under [inventory] to a field with years or days, list events of those names under [[events]], "
+            "or leave it out."
         )
     note_left_out(landslides[~dated], "with no valid date", notes)
     starts = landslides["start"][dated]
@@ -60,6 +75,42 @@ def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
         Period(str(span), span.start_time.to_pydatetime(), (span + 1).start_time.to_pydatetime()) for span in spans
     )
     return Inventory(shapes, period, tuple(periods), name)
+
+
+def by_event(
+    landslides: gpd.GeoDataFrame, events: Sequence[Period], notes: Notes, delay: timedelta = timedelta()
+) -> Inventory:
+    """A landslide joins the event that it names, or the only one that its date touches, or one `delay` before it."""
+    events = sorted(events, key=lambda event: event.span)
+    shapes, name = landslides.geometry.to_numpy(), listed(landslides["file"].unique(), 3)
+    if "start" not in landslides:
+        if len(events) > 1:
+            raise DataError(f"{name} does not say which storm each landslide fell in.\nSet `date` under [inventory].")
+        return Inventory(shapes, np.zeros(len(shapes), int), tuple(events), name)
+    starts, ends = np.array([event.span for event in events], "datetime64[s]").T
+    earliest = landslides["start"].to_numpy()
+    latest = earliest.copy()
+    for precision, unit in (("year", "Y"), ("month", "M"), ("day", "D")):
+        rows = (landslides["precision"] == precision).to_numpy()
+        latest[rows] = (earliest[rows].astype(f"datetime64[{unit}]") + 1).astype(latest.dtype) - 1
+    begun = np.searchsorted(starts, latest, side="right")
+    touched, to_the_day = (
+        begun - np.searchsorted(ends, earliest, side="right"),
+        latest - earliest < np.timedelta64(1, "D"),
+    )
+    just_after = (touched == 0) & (begun > 0) & (earliest < ends[begun - 1] + np.timedelta64(delay))
+    period = np.where((touched == 1) | (to_the_day & ((touched > 1) | just_after)), begun - 1, NO_PERIOD)
+    named = keys_of(landslides["label"]).map({key_of(event.name): index for index, event in enumerate(events)})
+    period = np.where(named.notna(), named, period).astype(int)
+    vague = (period != NO_PERIOD) & ~to_the_day & named.isna()
+    notes.tally("assumed", name, vague.sum(), "landslide", "dated to a month or year, and joined to its only storm")
+    if (period == NO_PERIOD).all():
+        raise DataError(
+            f"No landslide in {name} belongs to a storm. They have {describe_labels(landslides)}; the storms are "
+            f"{listed(event.name for event in events)}.\nCheck `date` under [inventory], and any [[events]]."
+        )
+    note_left_out(landslides[period == NO_PERIOD], "in no storm", notes)
+    return Inventory(shapes, period, tuple(events), name)
 
 
 def note_left_out(landslides: gpd.GeoDataFrame, reason: str, notes: Notes) -> None:

@@ -11,11 +11,13 @@ from headscarp.grid import Grid
 from headscarp.io.dates import parse_dates
 from headscarp.io.labels import key_of, keys_of, label_of
 from headscarp.io.source import Source
-from headscarp.io.tables import plain
+from headscarp.io.tables import find_column, plain
 from headscarp.io.vectors import place, read_features
 from headscarp.notes import Notes
 
 FROM_FILENAME = "filename"
+ANY_DATE = "*"  # the field with a usual name for a date, if there is one
+_USUAL_DATE_FIELDS = ("datetime", "timelocal", "localtime", "timestamp", "date", "day", "time", "日期", "時間")
 Keep = Mapping[str, Sequence[object]]
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:([-_.]?)(\d\d)\2(\d\d))?(?!\d)")
 _PRESENCE_FIELD = re.compile(r"lsl.*|(is|has)?(land)?slides?|ls|presen.*|occurr.*|label|target")
@@ -52,6 +54,8 @@ def _read_file(source: Source, notes: Notes, date: str | None, keep: Keep) -> gp
     for wanted, values in keep.items():
         rows = _kept(rows, source.field(wanted, rows, "keep"), values, source, notes)
     landslides = rows[["geometry"]].assign(file=source.name)
+    if date == ANY_DATE:
+        date = find_column(rows.columns, _USUAL_DATE_FIELDS)
     if date is None:
         return landslides
     if date == FROM_FILENAME:

@@ -1,6 +1,10 @@
 """Coordinate systems, and the choice of a grid on which a metre is a metre."""
 
+from collections.abc import Sequence
+
+import geopandas as gpd
 import numpy as np
+import pandas as pd
 from affine import Affine
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
@@ -55,13 +59,13 @@ def extent_text(bounds: tuple[float, float, float, float]) -> str:
 
 def working_grid(native: Grid, crs: str | None = None, cell_size: float | None = None) -> Grid:
     """The DEM's own grid if it is north-up in true metres and nothing else is asked for; else one that is."""
-    if crs is None and _is_true_metres(native):
+    if crs is None and is_true_metres(native):
         crs = native.crs
     if same_crs(crs, native.crs) and native.is_north_up and _has_cell_size(native, cell_size):
         grid = native
     else:
-        grid = _covering(native, crs or _local_crs(native), cell_size)
-    if not _is_true_metres(grid):
+        grid = _covering(native, crs or local_crs(native), cell_size)
+    if not is_true_metres(grid):
         raise StudyError(
             f"{crs_name(grid.crs)} does not measure true metres over this area, so slopes would be wrong.\n"
             "Set `crs` under [area] to a projection made for the area, or leave it out to have one chosen."
@@ -83,7 +87,7 @@ def _ground_sizes(grid: Grid) -> Array:
     system = CRS(grid.crs)
     geodetic, geod = system.geodetic_crs, system.get_geod()
     if geodetic is None or geod is None:  # a local site grid
-        return np.array([grid.cell_size]) * float(system.axis_info[0].unit_conversion_factor)
+        return np.asarray(np.multiply([grid.cell_size], system.axis_info[0].unit_conversion_factor))
     to_angles = Transformer.from_crs(system, geodetic, always_xy=True).transform
     degrees = np.degrees(geodetic.axis_info[0].unit_conversion_factor)
     rows, columns = np.array([[0.5, 0, 0, 1, 1], [0.5, 0, 1, 0, 1]]) * (np.array(grid.shape)[:, None] - 1)
@@ -94,14 +98,14 @@ def _ground_sizes(grid: Grid) -> Array:
     return np.column_stack([geod.inv(*here, *across)[2], geod.inv(*here, *down)[2]])
 
 
-def _is_true_metres(grid: Grid) -> bool:
+def is_true_metres(grid: Grid) -> bool:
     system = CRS(grid.crs)
     if system.is_geographic or "Pseudo-Mercator" in system.name:
         return False
     return bool(np.allclose(_ground_sizes(grid), grid.cell_size, rtol=_SCALE_TOLERANCE, atol=0))
 
 
-def _local_crs(grid: Grid) -> str:
+def local_crs(grid: Grid) -> str:
     """The UTM zone at the grid's centre, or an equal-area projection for an area too wide for a zone."""
     west, south, east, north = bounds_in(grid, LONGITUDE_LATITUDE)
     if not (np.isfinite([west, east]).all() and -90 <= south <= north <= 90):
@@ -114,6 +118,17 @@ def _local_crs(grid: Grid) -> str:
     if width > 12 or abs(latitude) > 80:
         return parse_crs(f"+proj=laea +lat_0={latitude:.1f} +lon_0={longitude:.1f} +datum=WGS84")
     return parse_crs((32601 if latitude >= 0 else 32701) + int((longitude + 180) // 6))
+
+
+def plane_for(layers: Sequence[gpd.GeoSeries]) -> Grid:
+    """One cell that covers some shapes, in a CRS where their distances are in metres."""
+    crs = layers[0].crs
+    shapes = pd.concat(
+        [layer.to_crs(crs) if crs and layer.crs else layer.set_crs(crs, allow_override=True) for layer in layers]
+    )
+    west, south, east, north = np.nan_to_num(shapes.total_bounds) + np.array([-1, -1, 1, 1]) * 1e-3
+    grid = Grid(crs and crs.to_wkt(), Affine(east - west, 0, west, 0, south - north, north), (1, 1))
+    return _covering(grid, local_crs(grid), 1000) if crs and crs.is_geographic else grid
 
 
 def _covering(native: Grid, crs: str, cell_size: float | None) -> Grid:

@@ -59,6 +59,7 @@ class Raster:
     grid: Grid
     unit: str
     fill_values: tuple[float, ...] = FILL_VALUES
+    limits: tuple[float, float] | None = None  # values beyond these are fill values too
 
     @classmethod
     def open(cls, source: Source) -> Raster:
@@ -77,6 +78,9 @@ class Raster:
 
     def assuming(self, crs: str) -> Raster:
         return replace(self, grid=replace(self.grid, crs=crs))
+
+    def within(self, low: float, high: float) -> Raster:
+        return replace(self, limits=(low, high))
 
     def describe(self) -> str:
         (rows, columns), (width, height) = self.grid.shape, self.grid.cell_size
@@ -111,9 +115,13 @@ class Raster:
                 inside[dataset.read_masks(band, window=where) == 0] = np.nan
         values[np.abs(values) >= _HUGE] = np.nan
         filled = np.isin(values, self.fill_values)
-        values[filled] = np.nan
         scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
-        return values if (scale, offset) == (1, 0) else values * np.float32(scale) + np.float32(offset), filled
+        if (scale, offset) != (1, 0):
+            values = values * np.float32(scale) + np.float32(offset)
+        if self.limits:
+            filled |= (values < self.limits[0]) | (values > self.limits[1])
+        values[filled] = np.nan
+        return values, filled
 
     def _window_under(self, grid: Grid) -> Grid:
         """The file's cells that a warp to this grid can touch."""

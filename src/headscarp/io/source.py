@@ -3,7 +3,7 @@
 import glob
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headscarp.errors import DataError, listed, suggestion
@@ -57,6 +57,20 @@ class Source:
         return sorted(
             file for file in beside if file.stem == self.path.stem and file.suffix.lower() in _SHAPEFILE_PARTS
         )
+
+
+def expand(source: Source) -> list[Source]:
+    """The files that a path with wildcards stands for, in order of name."""
+    if source.path.exists() or not glob.has_magic(str(source.path)):
+        return [source]
+    fixed = next(folder for folder in source.path.parents if folder.is_dir())
+    found = sorted(file for file in fixed.glob(str(source.path.relative_to(fixed))) if file.is_file())
+    found = [file for file in found if not file.name.startswith((".", "~$"))]  # left by macOS and by an open Excel
+    if not found:
+        raise DataError(
+            f"No file matches {source.path}.\nCorrect the path{f' under {source.section}' if source.section else ''}."
+        )
+    return [replace(source, path=file) for file in found]
 
 
 def sha256(path: Path) -> str:

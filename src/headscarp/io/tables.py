@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
+from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
@@ -24,6 +26,9 @@ _ROWS_SEARCHED = 100  # for the header
 
 
 def is_table(source: Source) -> bool:
+    if source.path.suffix.lower() == ".json" and source.path.is_file():  # a list of rows, unlike GeoJSON
+        with source.path.open("rb") as file:
+            return b"[" in file.read(100).partition(b"{")[0]
     return source.path.suffix.lower() in WORKBOOKS | _TEXT_TABLES
 
 
@@ -44,7 +49,15 @@ def find_column(columns: Iterable[str], usual: Sequence[str]) -> str | None:
     return next((known[name] for name in usual if name in known), None)
 
 
+def _require_small(source: Source) -> None:
+    if source.path.is_dir():
+        raise DataError(f"{source.path} is a folder.\nName a file, or several with a wildcard: {source.path / '*.csv'}")
+    if source.path.stat().st_size > MAX_BYTES:
+        raise DataError(f"{source.name} is larger than the {MAX_BYTES >> 30} GiB allowed for a table. Split it.")
+
+
 def read_text(source: Source) -> str:
+    _require_small(source)
     encodings = [source.encoding] if source.encoding else _ENCODINGS
     matches = charset_normalizer.from_path(source.path, cp_isolation=encodings, threshold=1.0)
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)  # never by chance
@@ -55,22 +68,29 @@ def read_text(source: Source) -> str:
     return str(match)
 
 
-def read_table(source: Source, expected: Collection[str] = ()) -> pd.DataFrame:
-    """Every cell as trimmed text, indexed by row number. `expected` are plain names that mark the header."""
+def read_table(source: Source, expected: Collection[str] = (), text: str | None = None) -> pd.DataFrame:
+    """Every cell as trimmed text, indexed by row number. `expected` are plain names that mark the header.
+
+    A table of numbers alone has no header, and its columns are called "1", "2" and so on.
+    """
     source.require()
-    if source.path.stat().st_size > MAX_BYTES:
-        raise DataError(f"{source.name} is larger than the {MAX_BYTES >> 30} GiB allowed for a table. Split it.")
     if source.path.suffix.lower() in WORKBOOKS:
         cells, separator = _read_sheet(source, expected), ""
+    elif source.path.suffix.lower() == ".json":
+        cells, separator = _json_rows(text or read_text(source), source), ""
     else:
-        cells, separator = _split_text(read_text(source), source)
+        cells, separator = _split_text(text or read_text(source), source)
     cells = cells.apply(_trimmed).set_axis(cells.index + 1)
     cells = cells[(cells != "").any(axis=1)]
     if cells.empty:
         raise DataError(f"{source.name} is empty.")
     header = _header_position(cells.head(_ROWS_SEARCHED).to_numpy().tolist(), expected)
-    table = _named(cells.iloc[header + 1 :], cells.iloc[header].tolist(), source)
-    table.attrs = {"separator": separator, "title": cells.iloc[:header].to_numpy().tolist()}
+    names = cells.iloc[header].tolist()
+    if pd.to_numeric(pd.Series(names), errors="coerce").notna().all():
+        table = cells.iloc[header:].set_axis([str(number) for number in range(1, len(names) + 1)], axis=1)
+    else:
+        table = _named(cells.iloc[header + 1 :], names, source)
+    table.attrs = {"separator": separator}
     return table
 
 
@@ -82,6 +102,7 @@ def _trimmed(column: pd.Series) -> pd.Series:
 
 
 def _read_sheet(source: Source, expected: Collection[str]) -> pd.DataFrame:
+    _require_small(source)
     try:
         sheets = pd.read_excel(source.path, None, header=None, dtype=str, na_filter=False, engine="calamine")
     except (CalamineError, ValueError) as error:
@@ -92,6 +113,14 @@ def _read_sheet(source: Source, expected: Collection[str]) -> pd.DataFrame:
     if len(chosen) != 1 or chosen[0] not in sheets:
         raise DataError(f"{source.name} has the sheets {listed(sheets)}.\nChoose one with {source.setting('layer')}.")
     return sheets[chosen[0]]
+
+
+def _json_rows(text: str, source: Source) -> pd.DataFrame:
+    try:
+        rows = pd.DataFrame(json.loads(text), dtype=object).fillna("").astype(str)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DataError(f"{source.name} is not a JSON list of rows: {error}") from None
+    return pd.DataFrame([rows.columns, *rows.to_numpy()])
 
 
 def _split_text(text: str, source: Source) -> tuple[pd.DataFrame, str]:
@@ -149,3 +178,21 @@ def _named(cells: pd.DataFrame, names: list[str], source: Source) -> pd.DataFram
         )
     names = [name or f"column {position}" for position, name in enumerate(names, 1)]
     return cells.set_axis(names, axis=1).loc[:, used]
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in {"=", "+", "-", "@"} else value
+
+    texts = table.select_dtypes(exclude=["number", "bool", "datetime"]).astype(object).map(inert)
+    table = table.assign(**texts).rename(columns=inert)
+    unusual = not "".join(map(str, texts.to_numpy().ravel())).isascii()  # Excel then needs a byte-order mark
+    table.to_csv(
+        path,
+        index=False,
+        date_format="%Y-%m-%d %H:%M",
+        lineterminator="\n",
+        encoding="utf-8-sig" if unusual else "utf-8",
+    )

@@ -55,8 +55,9 @@ def read_features(source: Source, fields: Collection[str] = ()) -> gpd.GeoDataFr
 def points_of(table: pd.DataFrame, source: Source) -> gpd.GeoDataFrame:
     """A table's rows as points. A row without coordinates has no geometry."""
     names = []
-    for key, chosen, usual in (("x", source.x, X_NAMES), ("y", source.y, Y_NAMES)):
-        names.append(source.field(chosen or find_column(table, usual) or key, table, key))
+    for position, (key, chosen, usual) in enumerate((("x", source.x, X_NAMES), ("y", source.y, Y_NAMES)), 1):
+        numbered = [str(position)] if list(table)[:2] == ["1", "2"] else []  # a table without a header
+        names.append(source.field(chosen or find_column(table, [*usual, *numbered]) or key, table, key))
     x, y = (parse_numbers(table[name], source) for name in names)
     known = np.isfinite(x + y)
     in_degrees = find_column(names[:1], _ANGLE_NAMES) and not source.assume_crs and (np.abs(x[known]) <= 360).all()

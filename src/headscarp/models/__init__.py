@@ -2,5 +2,6 @@
 
 from headscarp.models.forest import Forest
 from headscarp.models.ground import GroundModel
+from headscarp.models.trigger import TriggerModel
 
-__all__ = ["Forest", "GroundModel"]
+__all__ = ["Forest", "GroundModel", "TriggerModel"]

@@ -16,11 +16,14 @@ from headscarp.errors import DataError
 from headscarp.models.forest.bins import Bins
 from headscarp.models.forest.trees import Trees
 from headscarp.models.ground import GroundModel
+from headscarp.models.trigger import TriggerModel
 
 FORMAT = 1
 MAX_BYTES = 2 << 30
 _HEADER = "model.json"
-_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (GroundModel, Bins, Trees)}  # all that a file can name
+_CLASSES: dict[str, Any] = {
+    kind.__name__: kind for kind in (GroundModel, TriggerModel, Bins, Trees)
+}  # all that a file can name
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError),
     *(AttributeError, LookupError, TypeError, ValueError, OverflowError, MemoryError),

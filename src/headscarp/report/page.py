@@ -1,25 +1,60 @@
 """Fill in the page. Everything is escaped, so markup in a user's names stays text."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from headscarp.factors import Area
-from headscarp.report.figures import map_picture, success_picture
+from headscarp.arrays import Array
+from headscarp.report.figures import replay_picture, success_picture
+from headscarp.report.maps import Backdrop
 from headscarp.sampling import Samples
 from headscarp.store import TiledArray
 
+_MEASURES = {
+    "total": "in all",
+    "wettest_day": "in the wettest 24 hours",
+    "wettest_3_days": "in the wettest 72 hours",
+    "imax": "in the wettest hour",
+    "rte": "of effective rain",
+}
+
 
 def write_run_report(
-    path: Path, metrics: dict[str, Any], area: Area, scores: TiledArray, breaks: Sequence[float], samples: Samples
+    path: Path, metrics: dict[str, Any], backdrop: Backdrop, scores: TiledArray, samples: Samples
 ) -> None:
     landslide = np.unique(samples.landslide[samples.slid], return_inverse=True)[1]
-    x, y = (np.bincount(landslide, (axis * samples.weight)[samples.slid]) for axis in (samples.x, samples.y))
+    dots = np.column_stack(
+        [np.bincount(landslide, (axis * samples.weight)[samples.slid]) for axis in (samples.x, samples.y)]
+    )
     curves = {name: success_picture(test) for name, test in metrics["verification"].items()}
-    _write(path, "run.html", **metrics, map=map_picture(area.dem, scores, breaks, x, y), curves=curves)
+    _write(path, "run.html", **metrics, map=backdrop.classes(scores, _breaks(metrics), dots), curves=curves)
+
+
+def write_forecast_report(
+    path: Path, metrics: dict[str, Any], backdrop: Backdrop, scores: TiledArray, rain_mm: Array, far: Array | None
+) -> None:
+    """`rain_mm` and `far`, the ground far from any gauge, are on the backdrop's grid."""
+
+    def places(rows: list[dict[str, Any]]) -> Array:
+        return np.array([(row["x"], row["y"]) for row in rows]).reshape(-1, 2)
+
+    gauges = ([row for row in metrics["gauges"] if row["used"] == used] for used in (True, False))
+    incidents = places(metrics["incidents"]["each"] if metrics["incidents"] else [])
+    pictures = {
+        "map": backdrop.classes(scores, _breaks(metrics), incidents, far),
+        "rain_map": backdrop.rain(rain_mm, *map(places, gauges)),
+    }
+    _write(path, "forecast.html", **metrics, **pictures)
+
+
+def write_replay_report(path: Path, metrics: dict[str, Any]) -> None:
+    _write(path, "replay.html", **metrics, picture=replay_picture(metrics["days"]))
+
+
+def _breaks(metrics: dict[str, Any]) -> list[float]:
+    return [row["from_score"] for row in metrics["classes"][1:]]
 
 
 def _write(path: Path, template: str, **values: Any) -> None:
@@ -29,7 +64,13 @@ def _write(path: Path, template: str, **values: Any) -> None:
     )
     environment.filters |= {
         "whole": lambda number: f"{number:,.0f}",
-        "percent": lambda share: f"{share:.0%}",
+        "percent": lambda share: (
+            "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
+        ),
+        "rough": lambda number: (
+            f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 0.1 else f"{number:.2f}"
+        ),
+        "measure": lambda factor: _MEASURES[factor.rpartition("_")[0]],
         "score": lambda value: f"{value:.3f}",
     }
     path.write_text(environment.get_template(template).render(**values), encoding="utf-8")

@@ -1,21 +1,24 @@
 """The rows that models learn from and are tested on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.factors import Area, Factor, Stack
+from headscarp.factors.rain import Rainfall
 from headscarp.inventory import Footprints, Inventory, Period
 from headscarp.inventory.periods import NO_PERIOD
 from headscarp.notes import Notes, counted
 from headscarp.sampling.ground import SurveyedCells
 from headscarp.store import Workspace
 
-BACKGROUND = -1
+BACKGROUND, _CENSUS = -1, -2
 FEWEST_LANDSLIDES = 3
 _LEAST_PER_PERIOD = 2000  # background cells; a period tested on its own needs enough of them
+_MOST_PER_QUIET_PERIOD = 1000  # one without landslides is never tested on its own
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,15 @@ class Samples:
 
     @property
     def slid(self) -> Array:
-        return np.asarray(self.landslide != BACKGROUND)
+        return np.asarray(self.landslide >= 0)
+
+    @property
+    def rain_columns(self) -> int:
+        """They come last."""
+        return sum(factor.kind == "rain" for factor in self.factors)
+
+    def where(self, rows: Array) -> "Samples":
+        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)[2:]})
 
     def column(self, name: str) -> Array:
         return self.values[:, [factor.name for factor in self.factors].index(name)]
@@ -51,33 +62,61 @@ def draw_samples(
     area: Area,
     inventory: Inventory,
     stack: Stack,
+    rain: Sequence[Rainfall],
     workspace: Workspace,
     notes: Notes,
     *,
     background: int,
     cells_per_landslide: int,
     seed: int,
-) -> Samples:
-    """Every surveyed landslide, and about `background` other cells shared out among the periods."""
+) -> tuple[Samples, Samples]:
+    """Every surveyed landslide, and about `background` other cells shared out among the periods.
+
+    Every period gets background, with or without landslides, so a small storm stays small beside a large one.
+    `rain` has each period's, or is empty. The second result is a *census*: as many cells again, whether they slid
+    or not. No model learns from them, so their scores add up without bias.
+    """
     ground = SurveyedCells(area, workspace.tiles(area.grid))
     footprints = Footprints.of(inventory.shapes, area.grid)
     slides = _thinned(_usable(footprints, inventory, ground, notes), cells_per_landslide, seed)
-    per_period = min(ground.count, max(background // len(inventory.periods), min(background, _LEAST_PER_PERIOD)))
-    stable, stable_period = _background(ground, footprints, inventory, per_period, seed)
-    cells = np.concatenate([slides.cell, stable])
-    x, y = area.grid.centres(*np.divmod(cells, area.grid.shape[1]))
-    sizes = np.bincount(slides.landslide)
-    return Samples(
+    each = min(ground.count, max(background // len(inventory.periods), min(background, _LEAST_PER_PERIOD)))
+    active = np.isin(np.arange(len(inventory.periods)), inventory.period[slides.landslide])
+    per_period = np.where(active, each, min(each, _MOST_PER_QUIET_PERIOD))
+    drawn, period, role = _background(ground, footprints, inventory, per_period, seed)
+    cells = np.concatenate([slides.cell, drawn])
+    rows, columns = np.divmod(cells, area.grid.shape[1])
+    samples = Samples(
         stack.factors,
         inventory.periods,
-        values=ground.look_up(stack.at, cells),
-        unit=cells,
-        period=np.concatenate([inventory.period[slides.landslide], stable_period]),
-        landslide=np.concatenate([slides.landslide, np.full(stable.size, BACKGROUND)]),
-        weight=np.concatenate([1 / sizes[slides.landslide], np.full(stable.size, ground.count / per_period)]),
-        x=x,
-        y=y,
+        ground.look_up(stack.at, cells),
+        cells,
+        np.concatenate([inventory.period[slides.landslide], period]),
+        np.concatenate([slides.landslide, role]),
+        np.concatenate([1 / np.bincount(slides.landslide)[slides.landslide], ground.count / per_period[period]]),
+        *area.grid.centres(rows, columns),
     )
+    samples = _with_rain(samples, rain, rows, columns, notes) if rain else samples
+    return samples.where(samples.landslide != _CENSUS), samples.where(samples.landslide == _CENSUS)
+
+
+def _with_rain(samples: Samples, rain: Sequence[Rainfall], rows: Array, columns: Array, notes: Notes) -> Samples:
+    values = np.empty((len(rows), len(rain[0].factors)), np.float32)
+    for period, rainfall in enumerate(rain):
+        inside = samples.period == period
+        values[inside] = rainfall.at(rows[inside], columns[inside]).T
+    unknown = np.isnan(values.sum(axis=1))
+    notes.tally(
+        "left out",
+        "rain",
+        round(samples.weight[unknown & samples.slid].sum()),
+        "landslide",
+        "where a rain raster has no value",
+    )
+    if unknown[samples.slid].all():
+        raise DataError("No landslide lies where its storm's raster has rain.\nCheck `rain` under [[events]].")
+    return replace(
+        samples, factors=samples.factors + rain[0].factors, values=np.hstack([samples.values, values])
+    ).where(~unknown)
 
 
 def _usable(footprints: Footprints, inventory: Inventory, ground: SurveyedCells, notes: Notes) -> Footprints:
@@ -110,14 +149,17 @@ def _thinned(slides: Footprints, most: int, seed: int) -> Footprints:
 
 
 def _background(
-    ground: SurveyedCells, footprints: Footprints, inventory: Inventory, per_period: int, seed: int
-) -> tuple[Array, Array]:
-    """Random cells and their periods. A cell that slides in a later period may be among them: that was not known."""
-    periods = np.arange(len(inventory.periods))
+    ground: SurveyedCells, footprints: Footprints, inventory: Inventory, per_period: Array, seed: int
+) -> tuple[Array, Array, Array]:
+    """Random cells with their periods and roles. One that slides in a later period may be background: nobody knew."""
+    periods, roles = np.arange(len(inventory.periods)), (BACKGROUND, _CENSUS)
     ranks = [
-        np.random.default_rng([seed, int(period)]).choice(ground.count, per_period, replace=False) for period in periods
+        np.random.default_rng([seed, period, draw]).choice(ground.count, count, replace=False)
+        for draw in range(len(roles))
+        for period, count in enumerate(per_period)
     ]
-    cells, period = ground.by_rank(np.concatenate(ranks)), np.repeat(periods, per_period)
+    cells, period = ground.by_rank(np.concatenate(ranks)), np.tile(np.repeat(periods, per_period), len(roles))
+    role = np.repeat(roles, per_period.sum())
     slid_in = inventory.period[footprints.landslide]
     undated = slid_in == NO_PERIOD
     slid = np.isin(cells * periods.size + period, (footprints.cell * periods.size + slid_in)[~undated])
@@ -127,4 +169,5 @@ def _background(
             f"{inventory.name} covers all the surveyed ground, so there is none to compare it with.\n"
             "`surveyed` under [area] should outline where landslides were looked for, not the landslides."
         )
-    return cells[stable], period[stable]
+    kept = stable | (role == _CENSUS)
+    return cells[kept], period[kept], role[kept]

@@ -9,6 +9,8 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -18,9 +20,11 @@ SEAL = "metrics.json"  # leaves first and arrives last, so a folder that has it 
 
 
 @contextmanager
-def results_folder(out: Path, names: Collection[str], inputs: Collection[Path] = ()) -> Iterator[tuple[Path, Path]]:
+def results_folder(
+    out: Path, job: str, names: Collection[str], inputs: Collection[Path] = ()
+) -> Iterator[tuple[Path, Path]]:
     """Yield a folder to write the named results in, and one for scratch files. On success the results go to `out`."""
-    folder = _Folder(out)
+    folder = _Folder(out, job)
     try:
         with ExitStack() as stack:
             folder.private.mkdir(parents=True, exist_ok=True)
@@ -42,14 +46,36 @@ def results_folder(out: Path, names: Collection[str], inputs: Collection[Path] =
         ) from error
 
 
+@contextmanager
+def result_file(out: Path, inputs: Collection[Path] = ()) -> Iterator[Path]:
+    """Yield a path to write one result at. On success it replaces `out`, and any files beside it come along."""
+    if out.resolve() in {path.resolve() for path in inputs}:
+        raise OutputError(f"{out} is one of this job's inputs.\nChoose another --out.")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=out.parent, prefix=".headscarp-") as folder:
+            yield Path(folder, out.name)
+            for file in Path(folder).iterdir():
+                if file.is_file():
+                    file.replace(out.with_name(file.name))
+                    out.with_name(f"{file.name}.aux.xml").unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"{out} could not be written: {error}\nAny earlier file there is unchanged.") from error
+
+
 class _Folder:
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, job: str) -> None:
+        self.job = job
         self.out, self.private = out, out / ".headscarp"
         self.new, self.old, self.scratch = (self.private / name for name in ("new", "old", "scratch"))
         self.owned, self.arriving = self.private / "owned.json", self.private / "arriving.json"
 
     def check_room(self, names: Collection[str], inputs: Collection[Path]) -> None:
         owned = _names_in(self.owned)
+        if any((self.out / name).exists() for name in owned) and (other := _read(self.owned)["job"]) != self.job:
+            raise OutputError(
+                f"{self.out} holds what `headscarp {other}` wrote, which would be lost.\nChoose another --out."
+            )
         if foreign := [name for name in names if (self.out / name).exists() and name not in owned]:
             raise OutputError(
                 f"{self.out} already holds {listed(foreign)}, which Headscarp did not write there.\n"
@@ -62,7 +88,7 @@ class _Folder:
     def swap(self) -> None:
         names = sorted((file.name for file in self.new.iterdir()), key=lambda name: name == SEAL)
         self.old.mkdir()
-        (self.scratch / "names").write_text(json.dumps(names), encoding="utf-8")
+        (self.scratch / "names").write_text(json.dumps({"job": self.job, "names": names}), encoding="utf-8")
         (self.scratch / "names").replace(self.arriving)
         for name in reversed(_names_in(self.owned)):
             # A GIS keeps statistics and pyramids beside a raster, and would show them for the new one.
@@ -86,5 +112,9 @@ class _Folder:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _names_in(path: Path) -> list[str]:
-    return [Path(name).name for name in json.loads(path.read_text(encoding="utf-8"))] if path.exists() else []
+def _read(manifest: Path) -> dict[str, Any]:
+    return dict(json.loads(manifest.read_text(encoding="utf-8")))
+
+
+def _names_in(manifest: Path) -> list[str]:
+    return [Path(name).name for name in _read(manifest)["names"]] if manifest.exists() else []

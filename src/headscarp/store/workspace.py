@@ -42,6 +42,14 @@ class TiledArray:
         """The first band alone."""
         return np.asarray(self.read(window)[0])
 
+    def at(self, rows: Array, columns: Array) -> Array:
+        """The first band at some cells, with NaN outside the grid."""
+        values = np.full(rows.shape, np.nan, self.dtype)
+        for tile in self.grid.tiles(self.tile_shape):
+            if (inside := tile.holds(rows, columns)).any():
+                values[inside] = self.band(tile)[rows[inside] - tile.top, columns[inside] - tile.left]
+        return values
+
     def overview(self, step: int) -> Array:
         """The first band at every `step`-th row and column."""
         small = np.empty(self.grid.coarser(step).shape, self.dtype)

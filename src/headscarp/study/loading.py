@@ -2,16 +2,17 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from headscarp.errors import StudyError
 from headscarp.io.source import Source
 from headscarp.io.tables import read_text
-from headscarp.study.schema import Study
+from headscarp.study.schema import Section, Study
 
 MAX_BYTES = 1 << 20
+_Section = TypeVar("_Section", bound=Section)
 
 
 def load_study(path: str | Path) -> Study:
@@ -35,9 +36,17 @@ def load_study(path: str | Path) -> Study:
     return study
 
 
-def _explain(problem: Any) -> str:
+def validated(section: type[_Section], options: dict[str, Any]) -> _Section:
+    """A study's section made from a function's keywords or a command's options."""
+    try:
+        return section.model_validate(options)
+    except ValidationError as error:
+        raise StudyError("\n".join(_explain(problem, "`{}`") for problem in error.errors())) from None
+
+
+def _explain(problem: Any, outermost: str = "[{}]") -> str:
     *sections, key = [part for part in problem["loc"] if isinstance(part, str)] or [""]
-    place = f"`{key}` under [{'.'.join(sections)}]" if sections else f"[{key}]"
+    place = f"`{key}` under [{'.'.join(sections)}]" if sections else outermost.format(key)
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "missing":
         return f"{place} is missing. Add it."

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class Recipe:
     terrain: tuple[str, ...] = ("elevation", "slope", "curvature", "facing_east", "facing_north")
     scales_m: tuple[float, ...] = (15, 45, 135, 405)
+    rain: tuple[str, ...] = ("wettest_day_idw", "wettest_3_days_idw")  # used where the study has rain
+    idw_power: float = 3  # at 2, the many distant gauges together outweigh the near one
     background: int = 24_000
     cells_per_landslide: int = 100
     trees: int = 200

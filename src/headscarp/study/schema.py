@@ -1,30 +1,46 @@
 """The keys of a study file, their types and their limits."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 from headscarp.errors import StudyError, listed, suggestion
+from headscarp.factors.rain import RAIN_FACTORS
 from headscarp.factors.terrain import LOCAL_FACTORS
+from headscarp.inventory import Period
+from headscarp.io.labels import key_of, label_of
 from headscarp.io.projections import parse_crs
-from headscarp.io.source import Source
+from headscarp.io.source import Source, expand
+from headscarp.rain import Records
+from headscarp.rain.formats.clock import standard_offset_s
+from headscarp.rain.windows import parse_window
 from headscarp.study.recipes import RECIPES, Recipe
 
 _Item = TypeVar("_Item")
 
 
 def _beside_study(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", ""), Path(str(path).replace("\\", "/")).expanduser())
+    return Path((info.context or {}).get("folder", ""), Path(str(path).replace("\\", "/")).expanduser()).absolute()
 
 
-def _known_crs(text: str) -> str:
-    try:
-        parse_crs(text)
-    except StudyError as error:
-        raise ValueError(str(error)) from None
-    return text
+def _as_table(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str | Path) else value
+
+
+def _accepted_by(parse: Callable[[str], object]) -> AfterValidator:
+    def check(text: str) -> str:
+        try:
+            parse(text)
+        except StudyError as error:
+            raise ValueError(str(error)) from None
+        return text
+
+    return AfterValidator(check)
 
 
 def _one_of(known: Any) -> AfterValidator:
@@ -38,8 +54,10 @@ def _one_of(known: Any) -> AfterValidator:
 
 File = Annotated[Path, AfterValidator(_beside_study)]
 Crs = Annotated[
-    str, BeforeValidator(lambda code: f"EPSG:{code}" if isinstance(code, int) else code), AfterValidator(_known_crs)
+    str, BeforeValidator(lambda code: f"EPSG:{code}" if isinstance(code, int) else code), _accepted_by(parse_crs)
 ]
+Zone = Annotated[str, _accepted_by(standard_offset_s)]
+When = Annotated[str, BeforeValidator(lambda when: when.isoformat() if isinstance(when, date) else when)]
 OneOrMore = Annotated[
     list[_Item],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
@@ -71,7 +89,7 @@ class Readable(Section):
     y: str | None = None
     day_first: bool | None = None
 
-    def source(self, path: Path, section: str) -> Source:
+    def source(self, path: Path, section: str | None) -> Source:
         return Source(path, section, **{key: getattr(self, key) for key in Readable.model_fields})
 
 
@@ -79,9 +97,7 @@ class OneFile(Readable):
     path: File
 
 
-FileOrPath = Annotated[
-    OneFile, BeforeValidator(lambda value: {"path": value} if isinstance(value, str | Path) else value)
-]
+FileOrPath = Annotated[OneFile, BeforeValidator(_as_table)]
 
 
 class AreaSection(Readable):
@@ -103,6 +119,60 @@ class FactorSection(OneFile):
     field: str | None = None
 
 
+class RecordsOptions(Readable):
+    station: str | None = None
+    time: str | None = None
+    value: str | None = None
+    unit: Literal["mm", "in", "cm", "0.1mm"] | None = None
+    stamps: Literal["end", "start"] | None = None
+    timezone: Zone | None = None
+    omits_dry: bool = False
+
+    def records_of(self, path: Path, section: str | None) -> Records:
+        options = {key: getattr(self, key) for key in RecordsOptions.model_fields if key not in Readable.model_fields}
+        return Records(self.source(path, section), **options)
+
+
+class RecordsFile(RecordsOptions):
+    path: File
+
+
+class RainSection(RecordsOptions):
+    """Its options hold for all the records, unless one entry has its own."""
+
+    records: OneOrMore[Annotated[RecordsFile, BeforeValidator(_as_table)]]
+    stations: FileOrPath | None = None
+    local_timezone: Zone | None = None
+    rule: Literal["paper", "agency"] = "paper"
+    rte: Literal["paper", "agency"] = "paper"
+
+    @property
+    def local_zone(self) -> str | None:
+        return (
+            self.local_timezone
+            or self.timezone
+            or next((entry.timezone for entry in self.records if entry.timezone), None)
+        )
+
+    def all_records(self, section: str | None) -> list[Records]:
+        shared = self.model_dump(include=set(RecordsOptions.model_fields), exclude_defaults=True)
+        entries = (entry.model_copy(update=shared | entry.model_dump(exclude_defaults=True)) for entry in self.records)
+        return [entry.records_of(entry.path, section) for entry in entries]
+
+    def stations_source(self, section: str | None) -> Source | None:
+        if self.stations is None:
+            return None
+        source = self.stations.source(self.stations.path, section)
+        return replace(source, assume_crs=source.assume_crs or self.assume_crs)
+
+
+class EventSection(Section):
+    name: Annotated[str, BeforeValidator(label_of), Field(min_length=1)]
+    start: When
+    end: When
+    rain: FileOrPath | None = None
+
+
 class UnitsSection(Section):
     kind: Literal["cell"] = "cell"
 
@@ -113,6 +183,8 @@ class ModelSection(Section):
     recipe: Annotated[str, _one_of(RECIPES)] = "default"
     terrain: tuple[Annotated[str, _one_of(LOCAL_FACTORS)], ...] | None = None
     scales_m: Annotated[tuple[Annotated[float, Field(gt=0, le=10_000)], ...], Field(max_length=12)] | None = None
+    rain: Annotated[tuple[Annotated[str, _one_of(RAIN_FACTORS)], ...], Field(min_length=1)] | None = None
+    idw_power: Annotated[float, Field(ge=0.5, le=8)] | None = None
     background: Annotated[int, Field(ge=100, le=2_000_000)] | None = None
     cells_per_landslide: Annotated[int, Field(ge=1)] | None = None
     trees: Annotated[int, Field(ge=1, le=10_000)] | None = None
@@ -127,6 +199,8 @@ class Study(Section):
     area: AreaSection
     inventory: InventorySection
     factors: Annotated[dict[str, FactorSection], Field(max_length=200)] = Field(default_factory=dict)
+    rain: RainSection | None = None
+    events: Annotated[list[EventSection], Field(max_length=2000)] = Field(default_factory=list)
     units: UnitsSection = UnitsSection()
     model: ModelSection = ModelSection()
     _file_name: str = "the study"
@@ -136,17 +210,17 @@ class Study(Section):
         return replace(RECIPES[self.model.recipe], **self.model.model_dump(exclude={"recipe"}, exclude_none=True))
 
     def dem_source(self) -> Source:
-        return self.area.source(self.area.dem, self._section("area"))
+        return self.area.source(self.area.dem, self.section("area"))
 
     def surveyed_source(self) -> Source | None:
         outline = self.area.surveyed
-        return outline.source(outline.path, self._section("area.surveyed")) if outline else None
+        return outline.source(outline.path, self.section("area.surveyed")) if outline else None
 
     def inventory_sources(self) -> list[Source]:
-        return [self.inventory.source(path, self._section("inventory")) for path in self.inventory.path]
+        return [self.inventory.source(path, self.section("inventory")) for path in self.inventory.path]
 
     def factor_source(self, name: str) -> Source:
-        return self.factors[name].source(self.factors[name].path, self._section(f"factors.{name}"))
+        return self.factors[name].source(self.factors[name].path, self.section(f"factors.{name}"))
 
     def sources(self) -> list[Source]:
         """Every file that the study names."""
@@ -156,7 +230,29 @@ class Study(Section):
             *self.inventory_sources(),
             *map(self.factor_source, self.factors),
         ]
+        named += [self.event_source(event) for event in self.events]
+        if self.rain:
+            named += [
+                source for entry in self.rain.all_records(self.section("rain")) for source in expand(entry.source)
+            ]
+            named.append(self.rain.stations_source(self.section("rain.stations")))
         return [source for source in named if source]
 
-    def _section(self, name: str) -> str:
+    def event_source(self, event: EventSection) -> Source | None:
+        return event.rain.source(event.rain.path, self.section("events.rain")) if event.rain else None
+
+    def periods(self) -> list[Period]:
+        """The listed events, in order of time."""
+        zone = self.rain.local_zone if self.rain else None
+        spans = sorted((parse_window(event.start, event.end, zone), event.name) for event in self.events)
+        for ((_, end), earlier), ((start, _), later) in pairwise(spans):
+            if start < end:
+                raise StudyError(
+                    f'The events "{earlier}" and "{later}" overlap.\nJoin them, or change their dates under [[events]].'
+                )
+        if len({key_of(name) for _, name in spans}) < len(spans):
+            raise StudyError("Two events have the same name.\nRename one under [[events]].")
+        return [Period(name, *span) for span, name in spans]
+
+    def section(self, name: str) -> str:
         return f"[{name}] in {self._file_name}"

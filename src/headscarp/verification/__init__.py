@@ -1,5 +1,5 @@
 """Measure a model on landslides that it was not shown."""
 
-from headscarp.verification.holdout import Verification, fit, verify
+from headscarp.verification.holdout import HeldOut, Verification, fit, verify
 
-__all__ = ["Verification", "fit", "verify"]
+__all__ = ["HeldOut", "Verification", "fit", "verify"]

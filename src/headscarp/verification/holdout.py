@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import clone
 
 from headscarp.arrays import Array
-from headscarp.folds import BlockFolds, ForwardFolds, spatial_blocks
+from headscarp.folds import BlockFolds, ForwardFolds, PeriodFolds, spatial_blocks
+from headscarp.models.calibration import Calibration
 from headscarp.notes import Notes
 from headscarp.sampling import Samples
 from headscarp.tasks import run_tasks
@@ -30,6 +31,7 @@ class Fold:
     name: str
     trained_on: int  # landslides
     tested_on: int
+    expected: float  # the number of landslides that the model foresaw in the test
     auc: float
     slope_auc: float
 
@@ -40,13 +42,23 @@ class Verification:
     landslides: int
     model: Skill
     slope_alone: Skill  # flags as much land as the model does
+    slope_times_rain: Skill | None
     gain: Estimate
     threshold: float
     folds: list[Fold]
 
 
-def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, Verification]:
-    """Verify in `space`, and in `time` where the inventory has landslides in more than one period."""
+@dataclass(frozen=True)
+class HeldOut:
+    """A verification, and the score that each tested row got from a model that had not seen it."""
+
+    summary: Verification
+    rows: Array
+    scores: Array
+
+
+def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, HeldOut]:
+    """Verify in `space`; in `time` if landslides fell in several periods; and, with rain, `storm` by storm."""
     block, side_m = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     found = {}
     if splits := list(BlockFolds(random_state=seed).split(None, samples.slid, block)):
@@ -54,15 +66,15 @@ def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, V
         method = f"{len(splits)} folds of blocks {side_m:,.0f} m wide, each tested on a model of the others"
         found["space"] = _hold_out(model, samples, splits, names, block, method)
     else:
-        notes.add(
-            "warning", "verification", "the landslides all overlap, so none could be held out: the map is unverified"
-        )
-    if splits := list(ForwardFolds().split(None, samples.slid, samples.period)):
-        names = [_span(samples, test) for _, test in splits]
-        found["time"] = _hold_out(
-            model, samples, splits, names, block, "each period tested on a model of the earlier ones"
-        )
-    elif samples.periods[0].start:
+        notes.add("warning", "verification", "the landslides all overlap, so none could be held out in space")
+    by_period = {"time": (ForwardFolds(), "the earlier ones")} | (
+        {"storm": (PeriodFolds(), "all the others")} if samples.rain_columns else {}
+    )
+    for name, (splitter, others) in by_period.items():
+        if splits := list(splitter.split(None, samples.slid, samples.period)):
+            names = [_span(samples, test) for _, test in splits]
+            found[name] = _hold_out(model, samples, splits, names, block, f"each period tested on a model of {others}")
+    if samples.periods[0].start and "time" not in found:
         notes.add("warning", "verification", "all landslides fell in one period, so there is no test forward in time")
     return found
 
@@ -78,32 +90,43 @@ def _span(samples: Samples, rows: Array) -> str:
 
 def _hold_out(
     model: Any, samples: Samples, splits: Sequence[Split], names: Sequence[str], block: Array, method: str
-) -> Verification:
-    def score(split: Split) -> Array:
-        return np.asarray(fit(model, samples, split[0]).predict_proba(samples.values[split[1]])[:, 1])
+) -> HeldOut:
+    def test(split: Split) -> tuple[Array, float]:
+        fitted, (train, tested) = fit(model, samples, split[0]), (samples.where(rows) for rows in split)
+        seen, unseen = (fitted.predict_proba(part.values)[:, 1] for part in (train, tested))
+        chance = Calibration.fit(seen, train.slid, train.weight, power=1).chance(unseen)
+        return unseen, float(chance[~tested.slid] @ tested.weight[~tested.slid])
 
-    scores = np.concatenate(run_tasks(score, splits, "Verifying"))
-    rows = np.concatenate([test for _, test in splits])
-    fold = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
-    slid, weight, block = samples.slid[rows], samples.weight[rows], block[rows]
-    ours, slope = (Ranking(values, slid, weight, fold) for values in (scores, samples.column("slope")[rows]))
+    parts, expected = zip(*run_tasks(test, splits, "Verifying"), strict=True)
+    scores, rows = np.concatenate(parts), np.concatenate([tested for _, tested in splits])
+    fold = np.repeat(np.arange(len(splits)), [len(part) for part in parts])
+    slid, weight, block, slope_deg = (
+        samples.slid[rows],
+        samples.weight[rows],
+        block[rows],
+        samples.column("slope")[rows],
+    )
+    ours, slope = (Ranking(values, slid, weight, fold) for values in (scores, slope_deg))
     flagged = (scores >= THRESHOLD).astype(float)
 
-    def skill(ranking: Ranking, flags: Array) -> Skill:
+    def skill(ranking: Ranking) -> Skill:
+        flags = flagged if ranking is ours else ranking.flagged(np.average(flagged[~slid], weights=weight[~slid]))
         return Skill(ranking.estimate(block), ranking.success_curve(), Confusion.of(flags, slid, weight))
 
     def landslides(among: Array) -> int:
         return round(float(samples.weight[among] @ samples.slid[among]))
 
-    return Verification(
-        method,
-        landslides(rows),
-        skill(ours, flagged),
-        skill(slope, slope.flagged(flagged[~slid].mean())),
-        ours.gain_over(slope, block),
-        THRESHOLD,
-        [
-            Fold(name, landslides(train), landslides(test), ours.auc_of(fold == number), slope.auc_of(fold == number))
-            for number, (name, (train, test)) in enumerate(zip(names, splits, strict=True))
-        ],
+    rain = samples.rain_columns
+    wet_slope = (
+        skill(Ranking(slope_deg * samples.values[rows, -rain:].mean(axis=1), slid, weight, fold)) if rain else None
     )
+    folds = [
+        Fold(
+            name, landslides(train), landslides(tested), count, ours.auc_of(fold == index), slope.auc_of(fold == index)
+        )
+        for index, (name, (train, tested), count) in enumerate(zip(names, splits, expected, strict=True))
+    ]
+    summary = Verification(
+        method, landslides(rows), skill(ours), skill(slope), wet_slope, ours.gain_over(slope, block), THRESHOLD, folds
+    )
+    return HeldOut(summary, rows, scores)

@@ -31,7 +31,8 @@ class Confusion:
     @classmethod
     def of(cls, flagged: Array, slid: Array, weight: Array) -> "Confusion":
         """`flagged` is the share of each row that is flagged."""
-        caught, alarms = float(weight[slid] @ flagged[slid]), float(flagged[~slid].sum())
+        caught = float(weight[slid] @ flagged[slid])
+        alarms = float(np.average(flagged[~slid], weights=weight[~slid]) * (~slid).sum())
         return cls(caught, float(weight[slid].sum()) - caught, alarms, float((~slid).sum()) - alarms)
 
 

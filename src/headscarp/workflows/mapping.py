@@ -1,6 +1,7 @@
 """Score every cell, cut the scores into classes and write the rasters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,16 @@ import numpy as np
 
 from headscarp.arrays import Array
 from headscarp.factors import Area, Stack
+from headscarp.factors.rain import Rainfall
 from headscarp.grid import Grid
 from headscarp.io.geotiff import write_cog
+from headscarp.models import TriggerModel
+from headscarp.models.calibration import Calibration
 from headscarp.report.classes import LEGEND, classify
 from headscarp.store import TiledArray, Workspace
 from headscarp.tasks import run_tasks, stage
 
+MAPS = ("susceptibility.tif", "probability.tif", "classes.tif", "classes.qml")
 LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class break
 _LEVELS = 1 << 16
 
@@ -24,6 +29,17 @@ def score_cells(model: Any, area: Area, stack: Stack, workspace: Workspace) -> T
         return model.predict_map(stack.read(tile), land) if land.any() else np.full(tile.shape, np.nan, np.float32)
 
     return workspace.compute("Mapping", area.grid, score)
+
+
+def add_rain(
+    model: TriggerModel, ground: Callable[[Grid], Array], rain: Rainfall, grid: Grid, workspace: Workspace
+) -> TiledArray:
+    def score(tile: Grid) -> tuple[Array, dict[object, int]]:
+        scores = ground(tile)
+        land = int(np.count_nonzero(scores == scores))
+        return model.add_rain(scores, rain.on(tile)) if land else scores, {"land": land}
+
+    return workspace.compute("Adding the rain", grid, score)
 
 
 def cumulative_cells(scores: TiledArray) -> Array:
@@ -50,9 +66,39 @@ def class_shares(cumulative: Array, breaks: Sequence[float]) -> list[float]:
     return [float(share) for share in np.diff(cumulative[levels]) / max(cumulative[-1], 1)]
 
 
-def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float]) -> None:
+def describe_classes(
+    breaks: Sequence[float], shares: Sequence[float], caught: Sequence[float] | None = None
+) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "colour": colour, "from_score": start, "land_share": share}
+        | ({"unseen_landslide_share": caught[number]} if caught else {})
+        for number, ((name, colour), start, share) in enumerate(zip(LEGEND, [0.0, *breaks], shares, strict=True))
+    ]
+
+
+def write_raster(path: Path, values: TiledArray, title: str) -> None:
     with stage("Writing the maps"):
-        write_cog(folder / "susceptibility.tif", scores.grid, scores.band, "Landslide susceptibility, 0 to 1")
-        write_cog(
-            folder / "classes.tif", scores.grid, lambda tile: classify(scores.band(tile), breaks), "Class", LEGEND
-        )
+        write_cog(path, values.grid, values.band, title)
+
+
+def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], calibration: Calibration) -> float:
+    """Write MAPS, and return the sum of the chances: the expected number of landslides."""
+    grid, sums = scores.grid, []
+
+    def chances(tile: Grid) -> Array:
+        chance = _rounded(calibration.chance(scores.band(tile)))
+        sums.append(float(np.nansum(chance, dtype=float)))
+        return chance
+
+    writes = [
+        partial(write_cog, folder / MAPS[0], grid, scores.band, "Landslide susceptibility, 0 to 1"),
+        partial(write_cog, folder / MAPS[1], grid, chances, "Chance that a landslide starts in the cell"),
+        partial(write_cog, folder / MAPS[2], grid, lambda tile: classify(scores.band(tile), breaks), "Class", LEGEND),
+    ]
+    run_tasks(lambda write: write(), writes, "Writing the maps")
+    return sum(sums)
+
+
+def _rounded(values: Array) -> Array:
+    """To four digits or so, which is more than a chance is known to, and halves the file."""
+    return np.asarray(((values.view(np.uint32) + (1 << 10)) & 0xFFFFF800).view(np.float32))

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from headscarp.factors import Area, Stack, load_area, map_layer, terrain_layers
-from headscarp.inventory import Inventory, by_date, read_landslides
+from headscarp.inventory import Inventory, read_landslides
 from headscarp.notes import Notes
 from headscarp.sampling import Samples, draw_samples
 from headscarp.store import Workspace
 from headscarp.study import Study
 from headscarp.tasks import stage
+from headscarp.workflows.storms import Gauges, load_gauges, period_rain, sort_into_periods
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Prepared:
     inventory: Inventory
     stack: Stack
     samples: Samples
+    census: Samples
+    gauges: Gauges | None
 
 
 def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
@@ -34,21 +37,24 @@ def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
         landslides = read_landslides(
             study.inventory_sources(), area.grid, notes, study.inventory.date, study.inventory.keep
         )
-        inventory = by_date(landslides, notes)
+    gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain else None
+    inventory = sort_into_periods(landslides, study, gauges, area.grid, notes)
+    inventory, rain = period_rain(inventory, study, gauges, area.grid, workspace, notes)
     maps = [
         map_layer(name, study.factor_source(name), factor.kind, area, workspace, notes, factor.field)
         for name, factor in study.factors.items()
     ]
     local = list(dict.fromkeys([*recipe.terrain, "slope"]))  # every test is also put to slope alone
     stack = Stack([*terrain_layers(area.dem, workspace, local, recipe.scales_m), *maps])
-    samples = draw_samples(
+    samples, census = draw_samples(
         area,
         inventory,
         stack,
+        rain,
         workspace,
         notes,
         background=recipe.background,
         cells_per_landslide=recipe.cells_per_landslide,
         seed=recipe.seed,
     )
-    return Prepared(area, inventory, stack, samples)
+    return Prepared(area, inventory, stack, samples, census, gauges)

@@ -1,0 +1,121 @@
+"""`headscarp rain ...`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import headscarp
+from headscarp.cli import options as o
+from headscarp.cli.options import Convention, option
+from headscarp.cli.terminal import attended, show_notes
+from headscarp.errors import StudyError
+from headscarp.notes import Notes
+
+app = o.group("Gauge records, rain events and rain fields.")
+
+Records = Annotated[list[Path], typer.Argument(help="Files of gauge records.", metavar="RECORDS...")]
+By = StrEnum("By", ["event", "storm", "year"])
+Method = StrEnum("Method", ["kriging", "idw"])
+Model = StrEnum("Model", ["spherical", "exponential", "gaussian"])
+Drift = StrEnum("Drift", ["elevation", "linear"])
+
+
+@app.command()
+def events(
+    records: Records,
+    out: Annotated[Path, option("The table to write.", metavar="CSV")],
+    by: Annotated[By, option("Each gauge's events, the network's storms, or each gauge's yearly peak.")] = By.event,
+    rule: Annotated[Convention, option("When an event ends.")] = Convention.PAPER,
+    rte: Annotated[Convention, option("Which days count as effective rain.")] = Convention.PAPER,
+    stations: o.Stations = None,
+    station: o.Station = None,
+    time: o.Time = None,
+    value: o.Value = None,
+    unit: o.Unit = None,
+    stamps: o.Stamps = None,
+    timezone: o.Timezone = None,
+    local_timezone: o.LocalTimezone = None,
+    omits_dry: o.OmitsDry = None,
+    day_first: o.DayFirst = None,
+    layer: o.Layer = None,
+    encoding: o.Encoding = None,
+    assume_crs: o.AssumeCrs = None,
+) -> None:
+    """Find rain events, with their total, wettest hour (Imax) and effective rain (Rte)."""
+    choices: dict[str, Any] = o.record_options(locals()) | {"by": by.value, "rule": rule.value, "rte": rte.value}
+    with attended():
+        table = headscarp.rain_events(records, out, notes=(notes := Notes()), **choices)
+    show_notes(notes, everything=True)
+    typer.echo(f"Wrote {len(table):,} rows to {out}")
+
+
+@app.command()
+def gauges(
+    records: Records,
+    out: Annotated[Path | None, option("A table to write too.", metavar="CSV")] = None,
+    stations: o.Stations = None,
+    station: o.Station = None,
+    time: o.Time = None,
+    value: o.Value = None,
+    unit: o.Unit = None,
+    stamps: o.Stamps = None,
+    timezone: o.Timezone = None,
+    local_timezone: o.LocalTimezone = None,
+    omits_dry: o.OmitsDry = None,
+    day_first: o.DayFirst = None,
+    layer: o.Layer = None,
+    encoding: o.Encoding = None,
+    assume_crs: o.AssumeCrs = None,
+) -> None:
+    """Show each gauge's coverage, and those that their neighbours contradict."""
+    choices = o.record_options(locals())
+    with attended():
+        table = headscarp.rain_gauges(records, out, notes=(notes := Notes()), **choices)
+    show_notes(notes, everything=True)
+    typer.echo(table.drop(columns="doubt").to_string(index=False))
+
+
+@app.command()
+def grid(
+    points: Annotated[Path, typer.Argument(help="A table or vector file of points.")],
+    value: Annotated[str, option("The column to interpolate; its number if there is no header.", metavar="COLUMN")],
+    like: Annotated[Path, option("A raster with the wanted grid.", metavar="RASTER")],
+    out: Annotated[Path, option("The raster to write.", metavar="TIF")],
+    method: Method = Method.kriging,
+    variogram: Annotated[Model | None, option("Default: the likelier of spherical and exponential.")] = None,
+    sill: Annotated[float | None, option("With --variogram and --range, nothing is fitted.", min=1e-12)] = None,
+    range_: Annotated[float | None, option("The variogram's practical range.", "--range", min=1e-12)] = None,
+    nugget: Annotated[float, option("Goes with --sill.", min=0)] = 0,
+    drift: Annotated[Drift | None, option("For elevation, --like must be a DEM.")] = None,
+    variance: Annotated[Path | None, option("Write the kriging variance too.", metavar="TIF")] = None,
+    power: Annotated[float, option("IDW's power.")] = 2,
+    assume_crs: o.AssumeCrs = None,
+    x: Annotated[str | None, option("The column with x or longitude.", metavar="COLUMN")] = None,
+    y: Annotated[str | None, option("The column with y or latitude.", metavar="COLUMN")] = None,
+) -> None:
+    """Interpolate values at gauges to a raster."""
+    with attended():
+        from headscarp.rain import Kriging, Variogram
+
+        choices: dict[str, Any] = {
+            "method": method.value,
+            "variogram": variogram and variogram.value,
+            "drift": drift and drift.value,
+        }
+        if variogram and sill and range_:
+            choices["variogram"] = Variogram(choices["variogram"], sill, range_, nugget)
+        elif sill or range_ or nugget:
+            raise StudyError("A fixed variogram needs all of --variogram, --sill and --range.")
+        fitted = headscarp.rain_grid(points, value, like, power=power, assume_crs=assume_crs, x=x, y=y, **choices)
+        fitted.write(out, variance)
+    show_notes(fitted.notes)
+    if isinstance(fitted.field, Kriging):
+        typer.echo(
+            f"Variogram: {fitted.field.variogram.model}, sill {fitted.field.variogram.sill:.4g}, range "
+            f"{fitted.field.variogram.range:,.0f}, nugget {fitted.field.variogram.nugget:.3g}"
+        )
+    if (count := len(fitted.field.values)) > 1:
+        typer.echo(f"Leave-one-out RMSE over {count:,} gauges: {fitted.leave_one_out_rmse:.4g}")
+    typer.echo(f"Wrote {out}")

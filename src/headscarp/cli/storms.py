@@ -1,0 +1,122 @@
+"""`headscarp forecast` and `headscarp replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import headscarp
+from headscarp.cli import options as o
+from headscarp.cli.options import option
+from headscarp.cli.terminal import attended, show_forecast, show_replay
+
+RunFolder = Annotated[Path, typer.Argument(help="The folder of a run that had rain.", metavar="RUN_DIR")]
+MoreRain = Annotated[
+    list[Path] | None, typer.Argument(hidden=True, metavar="")
+]  # what follows the first file of --rain
+IncidentDate = Annotated[
+    str | None, option("The incidents' field with the day, if its name is unusual.", metavar="FIELD")
+]
+Keep = Annotated[
+    list[str] | None, option("Use only the incidents with these values. May be repeated.", metavar="FIELD=A,B")
+]
+_START, _END = 'The first day or hour, as 2025-07-28 or "2025-07-28 14:00".', "The end. A bare date includes that day."
+
+
+def _rain_files(first: list[Path] | None, more: list[Path] | None) -> list[Path]:
+    if more and not first:
+        raise typer.BadParameter(f"{more[0]} follows no --rain. Give each file of assets its own --assets.")
+    return [*(first or ()), *(more or ())]
+
+
+def forecast(
+    run: RunFolder,
+    out: o.Out,
+    more_rain: MoreRain = None,
+    start: Annotated[str | None, option(_START, metavar="T")] = None,
+    end: Annotated[str | None, option(_END, metavar="T")] = None,
+    rain: Annotated[
+        list[Path] | None,
+        option("Gauge records, or a raster of the total in mm. Default: the run's records.", metavar="FILE..."),
+    ] = None,
+    total: Annotated[
+        float | None, option("What if this much fell everywhere? Without --start, in 24 hours.", metavar="MM")
+    ] = None,
+    wettest_day: Annotated[float | None, option("The what-if storm's wettest 24 hours.", metavar="MM")] = None,
+    scale: Annotated[float, option("What if the rain were this many times as heavy?", metavar="FACTOR")] = 1,
+    assets: Annotated[
+        list[Path] | None, option("Villages, roads or other assets to rank. May be repeated.", metavar="FILE")
+    ] = None,
+    reach: Annotated[float, option("How far from an asset ground counts.", metavar="METRES")] = 100,
+    incidents: Annotated[Path | None, option("Reported incidents to count hits and misses by.", metavar="FILE")] = None,
+    incident_date: IncidentDate = None,
+    keep: Keep = None,
+    report: Annotated[bool, option("Write report.html.")] = True,
+    stations: o.Stations = None,
+    station: o.Station = None,
+    time: o.Time = None,
+    value: o.Value = None,
+    unit: o.Unit = None,
+    timezone: o.Timezone = None,
+    day_first: o.DayFirst = None,
+    threads: o.Threads = None,
+) -> None:
+    """Map one storm with a saved run."""
+    records = o.record_options(locals())
+    with attended():
+        result = headscarp.forecast(
+            run,
+            out,
+            start=start,
+            end=end,
+            rain=_rain_files(rain, more_rain),
+            total_mm=total,
+            wettest_day_mm=wettest_day,
+            scale=scale,
+            assets=assets,
+            reach_m=reach,
+            incidents=incidents,
+            incident_date=incident_date,
+            keep=o.kept(keep),
+            report=report,
+            threads=threads,
+            **records,
+        )
+    show_forecast(result)
+
+
+def replay(
+    run: RunFolder,
+    out: o.Out,
+    start: Annotated[str, option("The first day.", metavar="DAY")],
+    end: Annotated[str, option("The last day.", metavar="DAY")],
+    incidents: Annotated[Path, option("Reported incidents, with their days.", metavar="FILE")],
+    more_rain: MoreRain = None,
+    incident_date: IncidentDate = None,
+    keep: Keep = None,
+    window: Annotated[int, option("How many days' rain each day is scored from.", metavar="DAYS")] = 3,
+    alert_share: Annotated[float, option("The share of land flagged that makes an alert.", metavar="SHARE")] = 0.01,
+    rain: Annotated[list[Path] | None, option("Gauge records. Default: the run's.", metavar="FILE...")] = None,
+    stations: o.Stations = None,
+    unit: o.Unit = None,
+    timezone: o.Timezone = None,
+    threads: o.Threads = None,
+) -> None:
+    """Forecast each of some past days, and count hits and false alarms."""
+    records = o.record_options(locals())
+    with attended():
+        result = headscarp.replay(
+            run,
+            out,
+            start=start,
+            end=end,
+            incidents=incidents,
+            incident_date=incident_date,
+            keep=o.kept(keep),
+            rain=_rain_files(rain, more_rain),
+            window_days=window,
+            alert_share=alert_share,
+            threads=threads,
+            **records,
+        )
+    show_replay(result)

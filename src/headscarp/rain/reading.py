@@ -1,0 +1,107 @@
+"""Read many files of records, and a list of stations, into one network."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from headscarp.errors import DataError, listed
+from headscarp.io.labels import label_of
+from headscarp.io.source import Source, expand
+from headscarp.io.tables import find_column
+from headscarp.io.vectors import read_features
+from headscarp.notes import Kind, Notes
+from headscarp.rain.formats import read_records
+from headscarp.rain.formats.tables import STATION_NAMES
+from headscarp.rain.gauge import Gauge
+from headscarp.rain.network import Network, station_key
+from headscarp.rain.records import AMOUNT, HOUR_S, Records
+from headscarp.tasks import run_tasks
+
+MAX_GAUGE_HOURS = 1_000_000_000
+_FAULTS: dict[str, tuple[Kind, str]] = {
+    "repeated": ("repaired", "that came more than once once"),
+    "disputed": ("left out", "given twice with different amounts, now missing"),
+    "impossible": ("left out", "beyond the world record for its duration, now missing"),
+}
+
+
+def read_network(
+    records: Sequence[Records | str | Path],
+    stations: Source | str | Path | None = None,
+    *,
+    local_timezone: str | None = None,
+    notes: Notes | None = None,
+) -> Network:
+    """Read gauge records. Paths may hold wildcards. Coordinates come from the records or from `stations`."""
+    notes = Notes() if notes is None else notes
+    wanted = [entry if isinstance(entry, Records) else Records(Source(Path(entry))) for entry in records]
+    files = [entry.of(source) for entry in wanted for source in expand(entry.source)]
+    own_notes = [Notes() for _ in files]
+    found = run_tasks(
+        lambda index: read_records(files[index], local_timezone, own_notes[index]), range(len(files)), "Reading rain"
+    )
+    notes.extend(note for part in own_notes for note in part)
+    by_station: dict[str, list[pd.DataFrame]] = {}
+    for entry, readings in zip(files, found, strict=True):
+        for name, rows in readings.table.groupby("station", observed=True, sort=False):
+            _refuse_running_totals(rows, entry)
+            by_station.setdefault(station_key(name), []).append(rows)
+    label = files[0].source.name if len(files) == 1 else f"{len(files)} rain files"
+    _refuse_too_long(by_station, label)
+    faults: Counter[str] = Counter()
+    gauges = [
+        Gauge.from_readings(label_of(parts[0]["station"].iloc[0]), parts, faults) for parts in by_station.values()
+    ]
+    for fault, (kind, text) in _FAULTS.items():
+        notes.tally(kind, label, faults[fault], "reading", text)
+    notes.tally("read", label, len(gauges), "gauge")
+    places = [(entry.source, part.places) for entry, part in zip(files, found, strict=True) if len(part.places)]
+    if stations:
+        source = stations if isinstance(stations, Source) else Source(Path(stations))
+        places.append((source, _listed_places(source, set(by_station), notes)))
+    return Network(
+        tuple(gauges), label, tuple((source, points.rename(station_key)) for source, points in places if len(points))
+    )
+
+
+def _refuse_running_totals(rows: pd.DataFrame, records: Records) -> None:
+    mm = rows["mm"].to_numpy()[rows["state"] == AMOUNT]
+    changes = np.diff(mm)
+    if (changes > 0).sum() >= 10 + 10 * (changes < 0).sum() and (mm > 0).mean() > 0.5 and (changes == 0).sum() >= 10:
+        raise DataError(
+            f"In {records.source.name}, the rain at {rows['station'].iloc[0]} hardly ever falls from one reading to "
+            "the "
+            f"next, like a running total.\nGive each interval's own rain, or set {records.source.setting('value')}."
+        )
+
+
+def _refuse_too_long(by_station: dict[str, list[pd.DataFrame]], label: str) -> None:
+    spans = (
+        max(rows["end"].max() for rows in parts) - min(rows["start"].min() for rows in parts)
+        for parts in by_station.values()
+    )
+    if (hours := sum(spans) // HOUR_S) > MAX_GAUGE_HOURS:
+        raise DataError(
+            f"The gauges in {label} span {hours:,} hours in all; the limit is {MAX_GAUGE_HOURS:,}.\n"
+            "Look for a mistyped year, or keep to the years that the study needs."
+        )
+
+
+def _listed_places(source: Source, wanted: set[str], notes: Notes) -> gpd.GeoSeries:
+    """The points of the wanted stations, by whichever column names most of them."""
+    rows = read_features(source, STATION_NAMES)
+    keys = {name: rows[name].astype(object).map(station_key) for name in rows.columns.drop("geometry")}
+    usual = find_column(keys, (*STATION_NAMES, "id", "code", "name"))
+    best = max(keys, key=lambda name: (len(wanted.intersection(keys[name])), name == usual), default=None)
+    if best is None or not wanted.intersection(keys[best]):
+        notes.add("warning", source.name, f"it lists none of the records' stations ({listed(sorted(wanted), 5)})")
+        return gpd.GeoSeries()
+    points = rows.geometry.set_axis(keys[best]).dropna()
+    points = points[points.index.isin(wanted)]
+    unclear = points.to_wkb().groupby(level=0).nunique().loc[lambda places: places > 1].index
+    notes.tally("left out", source.name, len(unclear), "station", f"listed at more than one place: {listed(unclear)}")
+    return points[~points.index.duplicated()].drop(unclear)

@@ -1,0 +1,108 @@
+"""Maps for the page: classes or rain over a hillshade."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgb
+from matplotlib.figure import Figure
+
+from headscarp.arrays import Array
+from headscarp.grid import Grid
+from headscarp.io.geotiff import write_cog
+from headscarp.io.rasters import Raster
+from headscarp.io.source import Source
+from headscarp.report.classes import LEGEND, classify
+from headscarp.report.figures import INK, data_uri
+from headscarp.store import TiledArray
+from headscarp.terrain import hillshade
+
+_PIXELS = 1400
+_NO_DATA = "#c9d6e0"
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """A hillshade with a pixel for every few cells. A run saves it, so that a forecast needs no DEM."""
+
+    light: Array
+    grid: Grid
+
+    @classmethod
+    def of(cls, dem: TiledArray) -> "Backdrop":
+        step = -(-max(dem.grid.shape) // _PIXELS)
+        grid = dem.grid.coarser(step)
+        return cls((hillshade(dem.overview(step), grid.cell_size).clip(0, 1) * 128).round() / 128, grid)
+
+    @classmethod
+    def open(cls, source: Source) -> "Backdrop":
+        raster = Raster.open(source)
+        return cls(raster.read(raster.grid)[0], raster.grid)
+
+    def save(self, path: Path) -> None:
+        write_cog(path, self.grid, lambda tile: self.light[tile.slices_in(self.grid)], "Hillshade")
+
+    def step(self, fine: Grid) -> int:
+        return round(self.grid.cell_size[0] / fine.cell_size[0])
+
+    def classes(self, scores: TiledArray, breaks: Sequence[float], dots: Array, hatched: Array | None = None) -> str:
+        """`dots` has a row of x and y for each place to mark."""
+        palette = np.array([to_rgb(colour) for colour in (_NO_DATA, *(colour for _, colour in LEGEND))], np.float32)
+        colours = palette[classify(scores.overview(self.step(scores.grid)), breaks)]
+        if hatched is not None:
+            colours[hatched & (np.add(*np.indices(hatched.shape)) % 14 < 2)] = to_rgb("#57606a")
+        figure, axes = self._draw(colours)
+        size = float(np.clip(22 / max(len(dots), 1) ** 0.27, 1.2, 6))
+        axes.plot(*dots.T, "o", markersize=size, color="#0b2fd6", markeredgecolor="white", markeredgewidth=size / 8)
+        return _jpeg(figure)
+
+    def rain(self, mm: Array, used: Array, unused: Array) -> str:
+        """Rain for each pixel, with rows of x and y for the gauges that were used and those that were not."""
+        scale, colours = (
+            Normalize(0, max(float(np.nanmax(mm, initial=0)), 10)),
+            colormaps["GnBu"].with_extremes(bad=_NO_DATA),
+        )
+        figure, axes = self._draw(colours(scale(np.where(np.isnan(self.light), np.nan, mm)))[..., :3])
+        axes.plot(*used.T, "^", markersize=13, color=INK, markeredgecolor="white")
+        axes.plot(*unused.T, "X", markersize=15, color="#d7301f", markeredgecolor="white")
+        panel = axes.inset_axes((0.5, 0.01, 0.49, 0.075), xticks=[], yticks=[], frame_on=True, facecolor="#ffffffd9")
+        bar = figure.colorbar(
+            ScalarMappable(scale, colours), panel.inset_axes((0.12, 0.6, 0.76, 0.25)), orientation="horizontal"
+        )
+        bar.ax.locator_params(nbins=3)
+        bar.ax.xaxis.set_major_formatter("{x:g} mm")
+        bar.ax.tick_params(labelsize=13)
+        return _jpeg(figure)
+
+    def _draw(self, colours: Array) -> tuple[Figure, Any]:
+        west, south, east, north = self.grid.bounds
+        shaded = colours * (0.5 + 0.62 * np.nan_to_num(self.light, nan=0.8))[..., None]
+        inches = np.maximum(np.array([east - west, north - south]) / max(east - west, north - south) * 10, 1)
+        figure = Figure(figsize=tuple(inches), dpi=_PIXELS / 10)
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.imshow(
+            (shaded.clip(0, 1) * 255).astype(np.uint8), extent=(west, east, south, north), interpolation="nearest"
+        )
+        axes.set_autoscale_on(False)
+        axes.set_axis_off()
+        _scale_bar(axes, west, south, east - west, north - south)
+        return figure, axes
+
+
+def _jpeg(figure: Figure) -> str:
+    return data_uri(figure, "jpeg", pil_kwargs={"quality": 88, "subsampling": 0})
+
+
+def _scale_bar(axes: Any, west: float, south: float, width: float, height: float) -> None:
+    power = 10 ** np.floor(np.log10(width / 4))
+    length = max(digit * power for digit in (1, 2, 5) if digit * power <= width / 4)
+    left, level = west + width * 0.04, south + height * 0.03
+    for colour, thickness in (("white", 7), (INK, 3.5)):
+        axes.plot([left, left + length], [level, level], color=colour, linewidth=thickness, solid_capstyle="projecting")
+    text = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 2}
+    axes.annotate(text, (left + length / 2, level), (0, 9), textcoords="offset points", ha="center", size=13, bbox=box)

@@ -1,0 +1,169 @@
+"""Map one storm with a saved run. Nothing is refitted: the storm is added to the run's ground score."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from headscarp.arrays import Array
+from headscarp.errors import DataError, StudyError
+from headscarp.factors.rain import ScaledRainfall
+from headscarp.inventory.reading import Keep
+from headscarp.io.rasters import Raster
+from headscarp.io.source import Source
+from headscarp.io.tables import write_csv
+from headscarp.rain.windows import When, parse_window
+from headscarp.report import write_forecast_report
+from headscarp.report.classes import LEGEND
+from headscarp.report.maps import Backdrop
+from headscarp.tasks import stage
+from headscarp.terrain import Distance
+from headscarp.verification.counts import count_range
+from headscarp.workflows import incoming, mapping, places
+from headscarp.workflows.incoming import Paths, Storm
+from headscarp.workflows.job import Result, describe_area, job, rows_of
+from headscarp.workflows.saved import GROUND, HILLSHADE, MODEL, About
+
+FAR_KM = 20
+
+
+def forecast(
+    run: str | Path,
+    out: str | Path,
+    *,
+    start: When | None = None,
+    end: When | None = None,
+    rain: Paths | None = None,
+    stations: str | Path | None = None,
+    total_mm: float | None = None,
+    wettest_day_mm: float | None = None,
+    scale: float = 1,
+    assets: Paths | None = None,
+    reach_m: float = 100,
+    incidents: str | Path | None = None,
+    incident_date: str | None = None,
+    keep: Keep | None = None,
+    report: bool = True,
+    threads: int | None = None,
+    **records: Any,
+) -> Result:
+    """Forecast the storm from `start` to `end`, and write the results to a folder.
+
+    The rain is that of the run's own records; or of `rain`, which is gauge records or one raster of the total; or a
+    uniform `total_mm`. `scale` multiplies it. Other keywords (`unit`, `timezone`, ...) say how to read the records.
+    `assets` are ranked by the ground within `reach_m`. `incidents`, filtered by `keep`, are counted as hits or misses.
+    """
+    saved = incoming.open_storm_run(run)
+    about, files = saved.about, incoming.sources_of(rain)
+    _check_options(start, end, bool(files), total_mm, wettest_day_mm, scale, reach_m)
+    raster = incoming.rain_raster(files)
+    settings = None if raster or total_mm is not None else incoming.gauge_settings(saved, files, stations, records)
+    zone = next((section.local_zone for section in (settings, about.rain) if section), None)
+    window = parse_window(start, end, zone) if start and end else None
+    asset_files, incident_files = incoming.sources_of(assets), [Source(Path(incidents))] if incidents else []
+    inputs = [
+        *map(saved.source, (MODEL, GROUND, HILLSHADE)),
+        *(incoming.gauge_sources(settings) if settings else files),
+    ]
+
+    with job("forecast", out, mapping.MAPS, [*inputs, *asset_files, *incident_files], threads) as work:
+        ground, notes = Raster.open(saved.source(GROUND)), work.notes
+        grid = ground.grid
+        if settings and window:
+            storm = incoming.from_gauges(
+                saved, incoming.saved_gauges(saved, settings, grid, notes), window, grid, notes
+            )
+        elif raster and window:
+            storm = incoming.from_raster(saved, raster, window, grid, work.workspace, notes)
+        else:
+            storm = incoming.what_if(saved, total_mm or 0, wettest_day_mm, window, notes)
+        if scale != 1:
+            storm = replace(
+                storm, source=f"{storm.source}, times {scale:g}", rainfall=ScaledRainfall(storm.rainfall, scale)
+            )
+
+        scores = mapping.add_rain(
+            saved.estimator, lambda tile: ground.read(tile)[0], storm.rainfall, grid, work.workspace
+        )
+        expected = mapping.write_maps(work.folder, scores, about.breaks, about.calibration)
+        cumulative, land = mapping.cumulative_cells(scores), scores.counts["land"]
+        shares = [share * cumulative[-1] / land for share in mapping.class_shares(cumulative, about.breaks)]
+
+        tables = {} if storm.gauges is None else {"gauges": storm.gauges.round({"x": 1, "y": 1, "known": 3})}
+        if asset_files:
+            tables["assets"] = places.rank_assets(asset_files, reach_m, scores, about, notes)
+        if incident_files:
+            reported = places.read_incidents(incident_files[0], incident_date, keep, window, grid, notes)
+            tables["incidents"] = places.check_incidents(reported, scores, about)
+        for name, table in tables.items():
+            write_csv(table, work.folder / f"{name}.csv")
+
+        backdrop = Backdrop.open(saved.source(HILLSHADE))
+        rain_mm, far = _overview(storm, backdrop, backdrop.step(grid))
+        figures = {
+            "name": about.name,
+            "area": describe_area(grid, land),
+            "storm": {"start": window and window[0], "end": window and window[1], "source": storm.source},
+            "expected_landslides": expected,
+            "expected_range": count_range(expected, about.count_factor),
+            "flagged_share": sum(shares[about.alert_class - 1 :]),
+            "unknown_share": 1 - cumulative[-1] / land,
+            "classes": mapping.describe_classes(about.breaks, shares),
+            "alert": {"class": LEGEND[about.alert_class - 1][0], "score": about.alert_score},
+            **_describe_rain(rain_mm, far, backdrop, about),
+            "gauges": rows_of(tables["gauges"]) if "gauges" in tables else [],
+            "assets": places.describe_assets(tables["assets"], reach_m) if asset_files else None,
+            "incidents": places.describe_incidents(tables["incidents"]) if incident_files else None,
+        }
+        metrics = work.record(figures)
+        if report:
+            with stage("Writing the report"):
+                write_forecast_report(work.folder / "report.html", metrics, backdrop, scores, rain_mm[0], far)
+    return Result(Path(out), metrics)
+
+
+def _check_options(
+    start: When | None,
+    end: When | None,
+    has_rain: bool,
+    total_mm: float | None,
+    wettest_day_mm: float | None,
+    scale: float,
+    reach_m: float,
+) -> None:
+    if (start is None) != (end is None) or (start is None and total_mm is None):
+        raise StudyError("Give the storm's --start and --end.")
+    if total_mm is not None and has_rain:
+        raise StudyError("Give either --rain or --total, not both.")
+    if wettest_day_mm is not None and total_mm is None:
+        raise StudyError("--wettest-day goes with --total.")
+    if not (0 < scale <= 10 and 0 <= reach_m <= 10_000):
+        raise StudyError("--scale must be above 0 and at most 10, and --reach from 0 to 10,000 m.")
+
+
+def _overview(storm: Storm, backdrop: Backdrop, step: int) -> tuple[Array, Array | None]:
+    """The rain on the backdrop's land, and which of it is far from any gauge."""
+    rows, columns = np.nonzero(~np.isnan(backdrop.light))
+    rain_mm = np.full((len(storm.rainfall.factors), *backdrop.grid.shape), np.nan, np.float32)
+    rain_mm[:, rows, columns] = storm.rainfall.at(rows * step, columns * step)
+    if storm.gauges is None:
+        return rain_mm, None
+    working = shapely.points(storm.gauges.loc[storm.gauges["used"], ["x", "y"]].to_numpy())
+    return rain_mm, (Distance(working, backdrop.grid).on(backdrop.grid) > FAR_KM * 1000) & ~np.isnan(backdrop.light)
+
+
+def _describe_rain(rain_mm: Array, far: Array | None, backdrop: Backdrop, about: About) -> dict[str, Any]:
+    known, seen = rain_mm[:, ~np.isnan(rain_mm[0])], np.array(list(about.wettest_mm.values()))
+    if not known.size:
+        raise DataError("The rain does not cover the land of the run's area.\nCheck the raster given with --rain.")
+    return {
+        "rain_mm": {
+            name: {"mean": float(mm.mean()), "most": float(mm.max()), "most_seen": most}
+            for (name, most), mm in zip(about.wettest_mm.items(), known, strict=True)
+        },
+        "wetter_than_seen_share": float((known > 1.05 * seen[:, None]).any(axis=0).mean()),
+        "far_km": FAR_KM,
+        "far_from_gauges_share": None if far is None else float(far.sum() / np.isfinite(backdrop.light).sum()),
+    }

@@ -1,0 +1,125 @@
+"""What every job shares: a folder that is replaced whole, a record of where results came from, and their reader."""
+
+import json
+import platform
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, is_dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from headscarp.arrays import Array
+from headscarp.grid import Grid
+from headscarp.io.projections import crs_name
+from headscarp.io.rasters import Raster
+from headscarp.io.source import Source, sha256
+from headscarp.notes import Notes
+from headscarp.store import Workspace, results_folder
+from headscarp.store.results import SEAL
+from headscarp.store.workspace import TILE_SIZE
+from headscarp.tasks import using_threads
+
+_LIBRARIES = ("headscarp", "numpy", "scipy", "numba", "scikit-learn", "rasterio", "geopandas", "shapely", "pyproj")
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished job: its folder, and everything in its metrics.json."""
+
+    folder: Path
+    metrics: dict[str, Any]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for each way of verifying: the AUC, its 95% interval, and slope alone on the same test."""
+        rows = {
+            name: [*test["model"]["auc"].values(), test["slope_alone"]["auc"]["value"], test["landslides"]]
+            for name, test in self.metrics["verification"].items()
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=["auc", "low", "high", "slope_alone", "landslides"])
+
+    @property
+    def notes(self) -> pd.DataFrame:
+        """What was read, assumed, repaired and left out."""
+        return pd.DataFrame(self.metrics["notes"])
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the CSV files, such as "gauges" or "assets"."""
+        return pd.read_csv(self.folder / f"{name}.csv", encoding="utf-8-sig")
+
+    def read(self, name: str = "susceptibility") -> Array:
+        """One of the rasters, whole, with NaN for no data."""
+        raster = Raster.open(Source(self.folder / f"{name}.tif"))
+        return raster.read(raster.grid)[0]
+
+
+@dataclass(frozen=True)
+class Work:
+    """A job in progress."""
+
+    folder: Path
+    workspace: Workspace
+    notes: Notes
+    inputs: list[Path]
+
+    def record(self, figures: dict[str, Any]) -> dict[str, Any]:
+        """Write metrics.json with the figures and their provenance, and return it as it will read back."""
+        provenance = {
+            "notes": self.notes,
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
+            "inputs": {str(path): sha256(path) for path in self.inputs},
+        }
+        text = json.dumps(figures | provenance, indent=1, ensure_ascii=False, allow_nan=False, default=_plain)
+        (self.folder / SEAL).write_text(text, encoding="utf-8")
+        return dict(json.loads(text))
+
+
+@contextmanager
+def job(
+    kind: str,
+    out: str | Path,
+    names: Collection[str],
+    sources: Iterable[Source],
+    threads: int | None,
+    tile_size: int = TILE_SIZE,
+) -> Iterator[Work]:
+    """Missing inputs and a folder that cannot take the results are reported before any work is done."""
+    inputs = input_files(sources)
+    folders = results_folder(Path(out), kind, (*names, "report.html", SEAL), inputs)
+    with folders as (folder, scratch), using_threads(threads), threadpool_limits(1):  # tasks already fill the cores
+        yield Work(folder, Workspace(scratch, tile_size), Notes(), inputs)
+
+
+def input_files(sources: Iterable[Source]) -> list[Path]:
+    files = []
+    for source in sources:
+        source.require()
+        files += source.files()
+    return list(dict.fromkeys(files))
+
+
+def describe_area(grid: Grid, land_cells: int) -> dict[str, Any]:
+    return {
+        "crs": crs_name(grid.crs),
+        "rows": grid.shape[0],
+        "columns": grid.shape[1],
+        "cell_size_m": grid.cell_size,
+        "land_km2": land_cells * grid.cell_area / 1e6,
+    }
+
+
+def rows_of(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table for metrics.json."""
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    return f"{value:%Y-%m-%d %H:%M}" if isinstance(value, datetime) else value.item()
