@@ -99,7 +99,7 @@ def _about(
         alert_class=2
         + int(np.argmax([signed[scores >= start].sum() for start in breaks])),  # most caught for least land
         calibration=Calibration.fit(scores, tested.slid, tested.weight, None if space else 1).summing_to(
-            samples.weight @ samples.slid, model.predict_proba(data.census.values)[:, 1], data.census.weight
+            float(samples.weight @ samples.slid), model.predict_proba(data.census.values)[:, 1], data.census.weight
         ),
         reference_mm=reference,
         wettest_mm={name: float(samples.column(name).max()) for name in reference},

@@ -38,6 +38,8 @@ def intervals(
     source = records.source
     dates = parse_dates(written, source)
     usable = (dates["precision"].isin(["day", "time"]) & (stations != "")).to_numpy()
+    if (stations == "").all():
+        raise DataError(f"{source.name} has an empty station column.\nFill it in, or set {source.setting('station')}.")
     if not usable.any():
         raise DataError(
             f"{source.name} has no day or time that can be read. It has "
