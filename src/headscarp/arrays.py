@@ -17,6 +17,11 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
+def fused_kernel(function: _Function) -> _Function:
+    """A kernel that may fuse a multiplication with an addition, for loops that are little else."""
+    return cast(_Function, numba.njit(cache=True, fastmath={"contract"}, **_OPTIONS)(function))
+
+
 def lean_kernel(function: _Function) -> _Function:
     """A kernel that allocates nothing. It skips reference counting, which matters where arrays are sliced in a loop."""
     return cast(_Function, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))

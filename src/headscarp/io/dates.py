@@ -31,6 +31,7 @@ _CLOCK = re.compile(
     r"(?:t|,?\s+)(?P<half>上午|下午)?\s*(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r"\s*(?P<pm>[ap])?(?:\.?m\.?)?\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)?$"
 )
+_ISO_TIME = r"(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?"
 _DIGITS = re.compile(r"(\d{4})(?:(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)?(\d\d)?)?)?(?:[.,]0+)?")
 _YEAR_FIRST = re.compile(
     r"(?:民國\s*(?=\d{2,3}\D)|(?=\d{3,4}\D))(\d+)\s*[-/.年]\s*(?:(\d\d?)\s*(?:[-/.月]\s*(?:(\d\d?)日?)?)?)?"
@@ -60,12 +61,20 @@ def parse_dates(column: pd.Series, source: Source) -> pd.DataFrame:
     ['2006-01-01', '2004-08-23', nan]
     """
     codes, distinct = pd.factorize(column)
-    texts = [str(value) for value in distinct]
-    written = [_split(text) for text in texts]
-    day_first = _is_day_first(written, texts, source)
-    rows = [_resolve(parts, day_first) for parts in [*written, None]]
-    dates = pd.DataFrame(rows, columns=["start", "precision", "utc_offset_s"])
-    return dates.astype({"start": "datetime64[s]", "precision": "category"}).iloc[codes].set_axis(column.index)
+    texts = pd.Series([*distinct.astype(str), ""], dtype=str)
+    # Gauge records have times by the hundred thousand, nearly always in this form, which pandas reads at once.
+    stamps = pd.to_datetime(texts.where(texts.str.fullmatch(_ISO_TIME)), format="ISO8601", errors="coerce")
+    others = texts[stamps.isna()]
+    written = [_split(text) for text in others]
+    day_first = _is_day_first(written, others.tolist(), source)
+    dates = pd.DataFrame(
+        [_resolve(parts, day_first) for parts in written], others.index, ["start", "precision", "utc_offset_s"]
+    )
+    dates = dates.astype({"start": "datetime64[s]"}).reindex(texts.index)
+    dates = dates.fillna({"start": stamps.astype("datetime64[s]"), "precision": "time"}).astype(
+        {"precision": "category"}
+    )
+    return dates.iloc[codes].set_axis(column.index)
 
 
 def _split(text: str) -> _Written | None:

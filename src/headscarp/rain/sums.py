@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel, step
+from headscarp.arrays import Array, fused_kernel, step
 
 SPHERICAL, EXPONENTIAL, GAUSSIAN = range(3)
 _CHUNK = 512  # cells that stay in the cache while all gauges pass over them
@@ -22,7 +22,7 @@ def _halvings(count: np.float32) -> np.float32:
     return series * np.int32((127 - whole) << 23).view(np.float32)
 
 
-@kernel
+@fused_kernel
 def sum_covariances(x: Array, y: Array, gauges: Array, model: int, out: Array) -> None:
     """Add each gauge's weight times its correlation. `gauges` has rows of x, y and weight; distances are in ranges."""
     rate = np.float32(3 / np.log(2))
@@ -39,7 +39,7 @@ def sum_covariances(x: Array, y: Array, gauges: Array, model: int, out: Array) -
                     sums[cell] += weight * _halvings(rate * (np.sqrt(squared) if model == EXPONENTIAL else squared))
 
 
-@kernel
+@fused_kernel
 def inverse_distance(x: Array, y: Array, gauges: Array, power: float, out: Array) -> None:
     """The mean of the gauges' values, weighted by distance to the power -`power`. Distances are at most about 1."""
     totals, half, closest = (
