@@ -25,7 +25,7 @@ LANDSLIDE_ROWS = 25_000  # with the first paper's ratios of 1:1 and 1:10, this g
 def first_papers_table():
     """Fourteen layers, and which cells slid. Smooth random fields stand in for the three of rain."""
     model = ModelSection(terrain=("elevation", "slope", "aspect", "curvature"), scales_m=())
-    study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model, "rain": None})
+    study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model, "rain": None, "images": []})
     with tempfile.TemporaryDirectory() as scratch:
         data = prepare(study, Workspace(Path(scratch)), Notes())
         grid = data.area.grid

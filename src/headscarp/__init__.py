@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from headscarp.study import Study as Study
     from headscarp.study import load_study as load_study
     from headscarp.workflows.forecast import forecast as forecast
+    from headscarp.workflows.imagery import detect as detect
+    from headscarp.workflows.imagery import ndvi as ndvi
     from headscarp.workflows.job import Result as Result
     from headscarp.workflows.rain import rain_events as rain_events
     from headscarp.workflows.rain import rain_gauges as rain_gauges
@@ -24,10 +26,12 @@ _HOMES = {
     "HeadscarpError": "errors",
     "Result": "workflows.job",
     "Study": "study",
+    "detect": "workflows.imagery",
     "forecast": "workflows.forecast",
     "load_model": "models.file",
     "load_study": "study",
     "make_demo": "demo",
+    "ndvi": "workflows.imagery",
     "rain_events": "workflows.rain",
     "rain_gauges": "workflows.rain",
     "rain_grid": "workflows.rain_grid",

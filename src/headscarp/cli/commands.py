@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import headscarp
-from headscarp.cli import rain, storms
+from headscarp.cli import images, rain, storms
 from headscarp.cli.options import Out, Threads, group
 from headscarp.cli.terminal import attended, show_run
 
@@ -52,4 +52,6 @@ def run(study: Annotated[Path, typer.Argument(help="The study file.")], out: Out
 
 app.command()(storms.forecast)
 app.command()(storms.replay)
+app.command()(images.ndvi)
+app.command()(images.detect)
 app.add_typer(rain.app, name="rain")

@@ -24,7 +24,9 @@ _SITES_PER_KM2 = 5  # that fail in a storm, where the whole ground is unstable
 def make_landslides(rng: np.random.Generator, shed: Watershed, storms: Sequence[Storm]) -> gpd.GeoDataFrame:
     slope, cell_m = np.maximum(shed.slope, 0.02), shed.grid.cell_size[0]
     unmapped = np.exp(0.3 * noise(rng, slope.shape, 150 / cell_m))  # strength that no map shows
-    cohesion = (2 + _ROOTS_KPA[shed.cover]) * unmapped * (1 - 0.7 * _near(shed.roads, shed, 40))
+    cohesion = (
+        (2 + _ROOTS_KPA[shed.cover] * (shed.vigour / 0.85) ** 2) * unmapped * (1 - 0.7 * _near(shed.roads, shed, 40))
+    )
     friction = np.tan(np.radians(_FRICTION_DEG[shed.rock] - 6 * _near(shed.faults, shed, 250)))
     driving = _SOIL_KN_M3 * shed.soil_depth_m * np.sin(slope) * np.cos(slope)
     gripping = shed.soil_depth_m * np.cos(slope) ** 2 * friction

@@ -1,5 +1,6 @@
 """Write the synthetic watershed to a folder."""
 
+from datetime import date
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from scipy import ndimage
 
 from headscarp.arrays import Array
 from headscarp.demo.failures import make_landslides
+from headscarp.demo.images import SUN_AZIMUTH, SUN_ELEVATION, make_image
 from headscarp.demo.watershed import ROCKS, VILLAGE, Watershed, make_watershed
-from headscarp.demo.weather import make_gauges, make_storms
+from headscarp.demo.weather import YEARS, make_gauges, make_storms
 from headscarp.errors import OutputError
 from headscarp.grid import Grid
 from headscarp.io.tables import write_csv
@@ -32,7 +34,14 @@ def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 
         shed = make_watershed(rng, shape, cell_size_m)
         _write_maps(folder, shed)
         storms = make_storms(rng)
-        make_landslides(rng, shed, storms).to_file(folder / "landslides.gpkg")
+        landslides = make_landslides(rng, shed, storms)
+        landslides.to_file(folder / "landslides.gpkg")
+        for day in (date(year, 4, 10) for year in range(YEARS[0], YEARS[-1] + 2)):
+            image, tags = (
+                make_image(rng, shed, landslides, day),
+                {"SUN_ELEVATION": SUN_ELEVATION, "SUN_AZIMUTH": SUN_AZIMUTH},
+            )
+            _write_raster(folder / f"image_{day}.tif", shed.grid, image, **tags)
         stations, records = make_gauges(rng, shed, storms)
         write_csv(stations, folder / "stations.csv")
         write_csv(records, folder / "rain.csv")
@@ -63,8 +72,8 @@ def _villages(shed: Watershed) -> pd.DataFrame:
     )
 
 
-def _write_raster(path: Path, grid: Grid, values: Array) -> None:
-    with rasterio.open(
-        path, "w", count=1, dtype=values.dtype, compress="deflate", tiled=True, **grid.profile
-    ) as dataset:
-        dataset.write(values, 1)
+def _write_raster(path: Path, grid: Grid, values: Array, **tags: float) -> None:
+    bands, packing = values.reshape(-1, *grid.shape), {"compress": "deflate", "zlevel": 1, "tiled": True}
+    with rasterio.open(path, "w", count=len(bands), dtype=values.dtype, **packing, **grid.profile) as dataset:
+        dataset.write(bands)
+        dataset.update_tags(**tags)

@@ -14,6 +14,7 @@ from headscarp.grid import Grid
 
 ROCKS = ("Sandstone", "Shale", "Slate", "Mudstone", "Quartzite")
 FOREST, BAMBOO, GRASS, ORCHARD, VILLAGE = 1, 2, 3, 4, 5  # land cover codes
+_LEAFINESS = np.array([0, 0.88, 0.8, 0.68, 0.62, 0.25])
 _HARDNESS = np.array([1.1, 0.9, 1.0, 0.8, 1.2])
 
 
@@ -27,6 +28,7 @@ class Watershed:
     soil: Array  # 1 sand, 2 loam, 3 clay
     soil_depth_m: Array
     cover: Array
+    vigour: Array  # the share of the ground under leaves
     faults: Array
     rivers: Array
     roads: Array
@@ -51,8 +53,9 @@ def make_watershed(rng: np.random.Generator, shape: tuple[int, int], cell_m: flo
     cover[tameness > np.quantile(tameness, 0.985)] = VILLAGE
     soil = np.digitize(field(1800) + 2.5 * (1 - _HARDNESS[rock]), [-0.6, 0.7]) + 1
     depth = np.clip(1.9 - 0.6 * slope + 0.12 * np.log(land.drained_m2 / 2000).clip(max=3) + 0.25 * field(600), 0.3, 4)
+    vigour = np.clip(_LEAFINESS[cover] + 0.05 * field(400) + 0.02 * field(60), 0.05, 1)
     lines = _faults(rng, grid), _rivers(land, grid), _roads(land, grid)
-    return Watershed(grid, land, slope, np.arctan2(southward, -eastward), rock, soil, depth, cover, *lines)
+    return Watershed(grid, land, slope, np.arctan2(southward, -eastward), rock, soil, depth, cover, vigour, *lines)
 
 
 def _faults(rng: np.random.Generator, grid: Grid) -> Array:

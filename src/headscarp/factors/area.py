@@ -21,6 +21,29 @@ _LOWEST_M, _HIGHEST_M = -11_000, 9_000
 
 
 @dataclass(frozen=True)
+class Dem:
+    """A raster of heights, to be read in metres on any grid."""
+
+    raster: Raster
+    to_metres: float
+
+    @classmethod
+    def open(cls, source: Source, height_unit: str | None = None) -> "Dem":
+        raster = replace(Raster.open(source), fill_values=(*FILL_VALUES, -999.0, 32767.0, 65535.0))
+        if raster.grid.crs is None:
+            raise DataError(
+                f"{source.name} states no coordinate system.\n"
+                f'Set {source.setting("assume_crs")} ("EPSG:4326" if it is in longitude and latitude).'
+            )
+        return cls(raster, _METRES[height_unit or _height_unit(raster)])
+
+    def read(self, grid: Grid) -> tuple[Array, int]:
+        values, filled = self.raster.read(grid, "cubic")  # bilinear leaves a mesh in curvature
+        values *= self.to_metres
+        return values, filled
+
+
+@dataclass(frozen=True)
 class Area:
     dem: TiledArray
     surveyed: Spans | None = None
@@ -52,18 +75,12 @@ def load_area(
     height_unit: str | None = None,
 ) -> Area:
     """Put the DEM on a grid in true metres. Terrain is derived only after this."""
-    raster = replace(Raster.open(source), fill_values=(*FILL_VALUES, -999.0, 32767.0, 65535.0))
-    if raster.grid.crs is None:
-        raise DataError(
-            f"{source.name} states no coordinate system.\n"
-            f'Set {source.setting("assume_crs")} ("EPSG:4326" if it is in longitude and latitude).'
-        )
-    to_metres = np.float32(_METRES[height_unit or _height_unit(raster)])
+    opened = Dem.open(source, height_unit)
+    raster = opened.raster
     grid = working_grid(raster.grid, crs, cell_size_m)
 
     def heights(block: Grid) -> tuple[Array, dict[Hashable, int]]:
-        values, filled = raster.read(block, "cubic")  # bilinear leaves a mesh in curvature
-        values *= to_metres
+        values, filled = opened.read(block)
         impossible = np.count_nonzero((values < _LOWEST_M) | (values > _HIGHEST_M))
         return values, {
             "known": int(np.count_nonzero(values == values)),

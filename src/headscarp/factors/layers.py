@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from datetime import datetime
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -26,26 +27,64 @@ class Layer:
     read: Callable[[Grid, Array], object]
 
 
-class Stack:
-    """Layers on one grid. The whole table of cells by factors never exists."""
+class Timed(Protocol):
+    """Factors that change, and are built only from what was known before a time."""
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        self.layers = tuple(layers)
-        self.factors = tuple(factor for layer in layers for factor in layer.factors)
+    @property
+    def factors(self) -> tuple[Factor, ...]: ...
+
+    @property
+    def changes(self) -> list[datetime]:
+        """The times from which something new is known."""
+
+    def before(self, time: datetime) -> Layer: ...
+
+
+class Stack:
+    """Static layers and timed ones, on one grid. The whole table of cells by periods by factors never exists."""
+
+    def __init__(self, layers: Sequence[Layer], timed: Sequence[Timed] = ()) -> None:
+        self.layers, self.timed = tuple(layers), tuple(timed)
+        self.factors = tuple(
+            factor
+            for factors in [*(part.factors for part in layers), *(part.factors for part in timed)]
+            for factor in factors
+        )
         self.names = [factor.name for factor in self.factors]
         if repeated := {name for name in self.names if self.names.count(name) > 1}:
             raise StudyError(
                 f"Headscarp makes its own factor called {listed(repeated)}.\nRename yours under [factors]."
             )
 
-    def read(self, tile: Grid) -> Array:
-        planes, first = np.empty((len(self.factors), *tile.shape), np.float32), 0
-        for layer in self.layers:
-            layer.read(tile, planes[first : first + len(layer.factors)])
-            first += len(layer.factors)
-        return planes
+    @property
+    def last_change(self) -> datetime | None:
+        return max((time for part in self.timed for time in part.changes), default=None)
 
-    def at(self, tile: Grid, rows: Array, columns: Array) -> Array:
-        """Cells x factors, for cells of a tile."""
-        window = tile.window(rows.min(), columns.min(), rows.max() + 1, columns.max() + 1)
-        return self.read(window)[:, rows - window.top, columns - window.left].T
+    def read(self, tile: Grid, time: datetime = datetime.max) -> Array:
+        """Factors x rows x columns, as they were known at a time."""
+        return _planes([*self.layers, *(part.before(time) for part in self.timed)], tile)
+
+    def at(self, tile: Grid, rows: Array, columns: Array, times: Array) -> Array:
+        """Cells x factors, for cells of a tile, each as it was known at its own time."""
+        values = np.empty((len(rows), len(self.factors)), np.float32)
+        static = sum(len(layer.factors) for layer in self.layers)
+        values[:, :static] = _picked(self.layers, tile, rows, columns)
+        for time in np.unique(times) if self.timed else ():
+            then = times == time
+            values[then, static:] = _picked(
+                [part.before(time.item()) for part in self.timed], tile, rows[then], columns[then]
+            )
+        return values
+
+
+def _planes(layers: Sequence[Layer], tile: Grid) -> Array:
+    planes, first = np.empty((sum(len(layer.factors) for layer in layers), *tile.shape), np.float32), 0
+    for layer in layers:
+        layer.read(tile, planes[first : first + len(layer.factors)])
+        first += len(layer.factors)
+    return planes
+
+
+def _picked(layers: Sequence[Layer], tile: Grid, rows: Array, columns: Array) -> Array:
+    window = tile.window(rows.min(), columns.min(), rows.max() + 1, columns.max() + 1)
+    return _planes(layers, window)[:, rows - window.top, columns - window.left].T

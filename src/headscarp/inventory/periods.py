@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
@@ -51,7 +52,8 @@ class Inventory:
 
 
 def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
-    """A period for each year with landslides; for each day, if all fell on known days of one year.
+    """A period for each year with landslides; for each day, if all fell on known days of one year; or for each
+    two images that they fell between.
 
     A year without any is not a period: nothing says that anyone looked.
     """
@@ -66,13 +68,19 @@ def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
             "or leave it out."
         )
     note_left_out(landslides[~dated], "with no valid date", notes)
-    starts = landslides["start"][dated]
-    by_day = starts.dt.year.nunique() == 1 and landslides["precision"][dated].isin(["day", "time"]).all()
-    codes, spans = pd.factorize(starts.dt.to_period("D" if by_day else "Y"), sort=True)
+    starts, ends, precision = (landslides[column][dated] for column in ("start", "end", "precision"))
+    codes, spans = pd.factorize(pd.MultiIndex.from_arrays([starts, ends]), sort=True)
+    if (precision == "range").all() and all(end <= start for (_, end), (start, _) in pairwise(spans)):
+        names = [f"{start:%F} to {end - timedelta(days=1):%F}" for start, end in spans]
+    else:
+        by_day = starts.dt.year.nunique() == 1 and precision.isin(["day", "time"]).all()
+        codes, units = pd.factorize(starts.dt.to_period("D" if by_day else "Y"), sort=True)
+        names, spans = list(map(str, units)), [(unit.start_time, (unit + 1).start_time) for unit in units]
     period = np.full(len(shapes), NO_PERIOD)
     period[dated] = codes
     periods = (
-        Period(str(span), span.start_time.to_pydatetime(), (span + 1).start_time.to_pydatetime()) for span in spans
+        Period(text, start.to_pydatetime(), end.to_pydatetime())
+        for text, (start, end) in zip(names, spans, strict=True)
     )
     return Inventory(shapes, period, tuple(periods), name)
 
@@ -88,11 +96,7 @@ def by_event(
             raise DataError(f"{name} does not say which storm each landslide fell in.\nSet `date` under [inventory].")
         return Inventory(shapes, np.zeros(len(shapes), int), tuple(events), name)
     starts, ends = np.array([event.span for event in events], "datetime64[s]").T
-    earliest = landslides["start"].to_numpy()
-    latest = earliest.copy()
-    for precision, unit in (("year", "Y"), ("month", "M"), ("day", "D")):
-        rows = (landslides["precision"] == precision).to_numpy()
-        latest[rows] = (earliest[rows].astype(f"datetime64[{unit}]") + 1).astype(latest.dtype) - 1
+    earliest, latest = landslides["start"].to_numpy(), landslides["end"].to_numpy() - np.timedelta64(1, "s")
     begun = np.searchsorted(starts, latest, side="right")
     touched, to_the_day = (
         begun - np.searchsorted(ends, earliest, side="right"),
@@ -103,7 +107,7 @@ def by_event(
     named = keys_of(landslides["label"]).map({key_of(event.name): index for index, event in enumerate(events)})
     period = np.where(named.notna(), named, period).astype(int)
     vague = (period != NO_PERIOD) & ~to_the_day & named.isna()
-    notes.tally("assumed", name, vague.sum(), "landslide", "dated to a month or year, and joined to its only storm")
+    notes.tally("assumed", name, vague.sum(), "landslide", "known only to a longer span, and joined to its only storm")
     if (period == NO_PERIOD).all():
         raise DataError(
             f"No landslide in {name} belongs to a storm. They have {describe_labels(landslides)}; the storms are "

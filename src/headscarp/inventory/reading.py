@@ -8,7 +8,7 @@ import pandas as pd
 
 from headscarp.errors import DataError, OverlapError, listed
 from headscarp.grid import Grid
-from headscarp.io.dates import parse_dates
+from headscarp.io.dates import date_in_name, parse_dates
 from headscarp.io.labels import key_of, keys_of, label_of
 from headscarp.io.source import Source
 from headscarp.io.tables import find_column, plain
@@ -19,14 +19,13 @@ FROM_FILENAME = "filename"
 ANY_DATE = "*"  # the field with a usual name for a date, if there is one
 _USUAL_DATE_FIELDS = ("datetime", "timelocal", "localtime", "timestamp", "date", "day", "time", "日期", "時間")
 Keep = Mapping[str, Sequence[object]]
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:([-_.]?)(\d\d)\2(\d\d))?(?!\d)")
 _PRESENCE_FIELD = re.compile(r"lsl.*|(is|has)?(land)?slides?|ls|presen.*|occurr.*|label|target")
 
 
 def read_landslides(
     sources: Sequence[Source], grid: Grid, notes: Notes, date: str | None = None, keep: Keep | None = None
 ) -> gpd.GeoDataFrame:
-    """Shapes in the grid's CRS with their `file`; given `date`, also its `label`, `start` and `precision`."""
+    """Shapes in the grid's CRS with their `file`; given `date`, also its `label`, `start`, `end` and `precision`."""
     files = {source: _read_file(source, notes, date, keep or {}) for source in sources}
     placed, elsewhere = [], []
     for source, rows in files.items():
@@ -59,11 +58,20 @@ def _read_file(source: Source, notes: Notes, date: str | None, keep: Keep) -> gp
     if date is None:
         return landslides
     if date == FROM_FILENAME:
-        written = pd.Series(_date_in_name(source), index=rows.index)
+        written = pd.Series(date_in_name(source.path), index=rows.index)
     else:
         written = rows[source.field(date, rows, "date")].astype(object)
     dates = parse_dates(written, source)
-    return landslides.assign(label=written.map(label_of), **dates)
+    landslides = landslides.assign(label=written.map(label_of), **dates).astype({"precision": str})
+    landslides["end"] = dates["start"] + pd.to_timedelta(landslides["precision"].map({"day": 86400}).fillna(1), "s")
+    for precision, unit in (("year", "Y"), ("month", "M")):
+        spans = dates["start"][dates["precision"] == precision].dt.to_period(unit)
+        landslides.loc[spans.index, "end"] = (spans + 1).dt.start_time
+    if field := find_column(rows.columns, ["notbefore"]):  # it fell after that day, between two images
+        after = parse_dates(rows[field].astype(object), source)["start"].dt.normalize() + pd.Timedelta(days=1)
+        between = after < landslides["end"]
+        landslides.loc[between, "start"], landslides.loc[between, "precision"] = after[between], "range"
+    return landslides
 
 
 def _refuse_absences(rows: gpd.GeoDataFrame, source: Source, keep: Keep) -> None:
@@ -97,9 +105,3 @@ def _kept(
 
 def _values(column: pd.Series) -> str:
     return listed(sorted({label_of(value) or "(empty)" for value in column.unique()}))
-
-
-def _date_in_name(source: Source) -> str:
-    """The one date in a file's name; else the name itself, which may be that of an event."""
-    found = _DATE_IN_NAME.findall(source.path.stem)
-    return "".join(found[0][index] for index in (0, 2, 3)) if len(found) == 1 else source.path.stem

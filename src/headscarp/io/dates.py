@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ _CLOCK = re.compile(
     r"\s*(?P<pm>[ap])?(?:\.?m\.?)?\s*(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?)?$"
 )
 _ISO_TIME = r"(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2})?"
+_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:([-_.]?)(\d\d)\2(\d\d))?(?!\d)")
 _DIGITS = re.compile(r"(\d{4})(?:(\d\d)(\d\d)(?:[t ]?(\d\d)(\d\d)?(\d\d)?)?)?(?:[.,]0+)?")
 _YEAR_FIRST = re.compile(
     r"(?:民國\s*(?=\d{2,3}\D)|(?=\d{3,4}\D))(\d+)\s*[-/.年]\s*(?:(\d\d?)\s*(?:[-/.月]\s*(?:(\d\d?)日?)?)?)?"
@@ -55,7 +57,6 @@ class _Written(NamedTuple):
 def parse_dates(column: pd.Series, source: Source) -> pd.DataFrame:
     """For each value: `start` (NaT if it is no date), `precision` (year, month, day or time) and `utc_offset_s`.
 
-    >>> from pathlib import Path
     >>> dates = parse_dates(pd.Series([2006.0, "23/8/2004", "20077"]), Source(Path("slides.csv")))
     >>> dates["start"].dt.strftime("%F").tolist()
     ['2006-01-01', '2004-08-23', nan]
@@ -75,6 +76,12 @@ def parse_dates(column: pd.Series, source: Source) -> pd.DataFrame:
         {"precision": "category"}
     )
     return dates.iloc[codes].set_axis(column.index)
+
+
+def date_in_name(path: Path) -> str:
+    """The first day in a file's name, or its only year; else the name itself, which may be that of an event."""
+    found = ["".join((year, month, day)) for year, _, month, day in _IN_NAME.findall(path.stem)]
+    return next((text for text in found if len(text) > 4 or len(found) == 1), path.stem)
 
 
 def _split(text: str) -> _Written | None:

@@ -52,6 +52,15 @@ def bounds_in(grid: Grid, crs: str | None) -> tuple[float, float, float, float]:
         raise DataError(f"There is no way to convert {crs_name(grid.crs)} to {crs_name(crs)}.") from None
 
 
+def window_of(grid: Grid, other: Grid) -> Grid:
+    """The part of a north-up grid that another, in any CRS, covers."""
+    west, south, east, north = np.nan_to_num(bounds_in(other, grid.crs), posinf=0, neginf=0)
+    (top, bottom), (left, right) = (
+        np.round(grid.locate(np.array([west, east]), np.array([north, south]))).astype(int).tolist()
+    )
+    return grid.overlap(grid.window(top, left, bottom, right))
+
+
 def extent_text(bounds: tuple[float, float, float, float]) -> str:
     west, south, east, north = (f"{value:,.0f}" if abs(value) > 1000 else f"{value:.3f}" for value in bounds)
     return f"x {west} to {east}, y {south} to {north}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -58,6 +58,11 @@ class Raster:
     source: Source
     grid: Grid
     unit: str
+    dtype: str
+    scaling: tuple[float, float]  # value = number x the first + the second
+    descriptions: tuple[str, ...]  # of all the file's bands
+    tags: dict[str, str] = field(compare=False)
+    keeps_nodata: bool = False  # a mask's no-data value is often just its 0
     fill_values: tuple[float, ...] = FILL_VALUES
     limits: tuple[float, float] | None = None  # values beyond these are fill values too
 
@@ -73,8 +78,12 @@ class Raster:
                     f"{source.name} does not say where it lies.\nGeoreference it, or restore its world file."
                 )
             crs = dataset.crs.to_wkt() if dataset.crs else source.assume_crs and parse_crs(source.assume_crs)
-            unit = dataset.units[(source.band or 1) - 1] or ""
-            return cls(source, Grid(crs or None, dataset.transform, dataset.shape), unit)
+            grid, index = Grid(crs or None, dataset.transform, dataset.shape), (source.band or 1) - 1
+            scaling, texts = (
+                (dataset.scales[index], dataset.offsets[index]),
+                tuple(text or "" for text in dataset.descriptions),
+            )
+            return cls(source, grid, dataset.units[index] or "", dataset.dtypes[index], scaling, texts, dataset.tags())
 
     def assuming(self, crs: str) -> Raster:
         return replace(self, grid=replace(self.grid, crs=crs))
@@ -108,14 +117,14 @@ class Raster:
         if part.size:
             where, inside = ((part.top, part.bottom), (part.left, part.right)), values[part.slices_in(window)]
             dataset.read(band, window=where, out=inside)
-            flags = dataset.mask_flag_enums[band - 1]
+            flags = [MaskFlags.all_valid] if self.keeps_nodata else dataset.mask_flag_enums[band - 1]
             if MaskFlags.nodata in flags:  # asking GDAL for this mask would read the file twice
                 inside[inside == np.float32(np.clip(dataset.nodatavals[band - 1], -_HUGE, _HUGE))] = np.nan
             elif MaskFlags.all_valid not in flags:
                 inside[dataset.read_masks(band, window=where) == 0] = np.nan
         values[np.abs(values) >= _HUGE] = np.nan
         filled = np.isin(values, self.fill_values)
-        scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
+        scale, offset = self.scaling
         if (scale, offset) != (1, 0):
             values = values * np.float32(scale) + np.float32(offset)
         if self.limits:

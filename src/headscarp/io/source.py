@@ -64,7 +64,7 @@ def expand(source: Source) -> list[Source]:
     if source.path.exists() or not glob.has_magic(str(source.path)):
         return [source]
     fixed = next(folder for folder in source.path.parents if folder.is_dir())
-    found = sorted(file for file in fixed.glob(str(source.path.relative_to(fixed))) if file.is_file())
+    found = sorted(fixed.glob(str(source.path.relative_to(fixed))))
     found = [file for file in found if not file.name.startswith((".", "~$"))]  # left by macOS and by an open Excel
     if not found:
         raise DataError(

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -11,7 +12,7 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj.exceptions import ProjError
 
-from headscarp.errors import DataError, OverlapError, listed
+from headscarp.errors import DataError, OutputError, OverlapError, listed
 from headscarp.grid import Grid
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import LONGITUDE_LATITUDE, crs_name, extent_text, parse_crs, same_crs
@@ -146,3 +147,11 @@ def _why_elsewhere(shapes: gpd.GeoSeries, source: Source, grid: Grid, area: shap
 
 def read_vector(source: Source, grid: Grid, notes: Notes, reach_m: float = 0) -> gpd.GeoDataFrame:
     return place(read_features(source), source, grid, notes, reach_m)
+
+
+def write_vector(features: gpd.GeoDataFrame, path: Path) -> None:
+    """In the format that the suffix names."""
+    try:
+        features.to_file(path)
+    except (DataSourceError, DataLayerError, ValueError) as error:
+        raise OutputError(f"{path.name} cannot be written: {error}\nGive it a name that ends in .gpkg.") from None

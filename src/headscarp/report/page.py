@@ -29,7 +29,7 @@ def write_run_report(
         [np.bincount(landslide, (axis * samples.weight)[samples.slid]) for axis in (samples.x, samples.y)]
     )
     curves = {name: success_picture(test) for name, test in metrics["verification"].items()}
-    _write(path, "run.html", **metrics, map=backdrop.classes(scores, _breaks(metrics), dots), curves=curves)
+    write_page(path, "run.html", **metrics, map=backdrop.classes(scores, _breaks(metrics), dots), curves=curves)
 
 
 def write_forecast_report(
@@ -46,18 +46,18 @@ def write_forecast_report(
         "map": backdrop.classes(scores, _breaks(metrics), incidents, far),
         "rain_map": backdrop.rain(rain_mm, *map(places, gauges)),
     }
-    _write(path, "forecast.html", **metrics, **pictures)
+    write_page(path, "forecast.html", **metrics, **pictures)
 
 
 def write_replay_report(path: Path, metrics: dict[str, Any]) -> None:
-    _write(path, "replay.html", **metrics, picture=replay_picture(metrics["days"]))
+    write_page(path, "replay.html", **metrics, picture=replay_picture(metrics["days"]))
 
 
 def _breaks(metrics: dict[str, Any]) -> list[float]:
     return [row["from_score"] for row in metrics["classes"][1:]]
 
 
-def _write(path: Path, template: str, **values: Any) -> None:
+def write_page(path: Path, template: str, **values: Any) -> None:
     loader = PackageLoader("headscarp.report")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

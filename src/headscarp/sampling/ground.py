@@ -44,10 +44,12 @@ class SurveyedCells:
 
         return self.look_up(surveyed, cells).astype(bool)
 
-    def look_up(self, function: Callable[[Grid, Array, Array], Array], cells: Array) -> Array:
-        """Call a function with each tile and the rows and columns of its cells. Results keep the cells' order."""
+    def look_up(self, function: Callable[..., Array], cells: Array, *more: Array) -> Array:
+        """Call a function with each tile, and its cells' rows, columns and `more`. Results keep the cells' order."""
         rows, columns = np.divmod(cells, self._area.grid.shape[1])
-        return self._by_tile(lambda tile, which: function(tile, rows[which], columns[which]), rows, columns)
+        return self._by_tile(
+            lambda tile, which: function(tile, *(values[which] for values in (rows, columns, *more))), rows, columns
+        )
 
     def _by_tile(self, function: Callable[[Grid, Array], Array], rows: Array, columns: Array) -> Array:
         tile = rows // self._tile_shape[0] * self._across + columns // self._tile_shape[1]

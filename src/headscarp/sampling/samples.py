@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from datetime import datetime
 
 import numpy as np
 
@@ -84,13 +85,15 @@ def draw_samples(
     per_period = np.where(active, each, min(each, _MOST_PER_QUIET_PERIOD))
     drawn, period, role = _background(ground, footprints, inventory, per_period, seed)
     cells = np.concatenate([slides.cell, drawn])
+    periods = np.concatenate([inventory.period[slides.landslide], period])
+    starts = np.array([span.start or datetime.min for span in inventory.periods], "datetime64[s]")
     rows, columns = np.divmod(cells, area.grid.shape[1])
     samples = Samples(
         stack.factors,
         inventory.periods,
-        ground.look_up(stack.at, cells),
+        ground.look_up(stack.at, cells, starts[periods]),
         cells,
-        np.concatenate([inventory.period[slides.landslide], period]),
+        periods,
         np.concatenate([slides.landslide, role]),
         np.concatenate([1 / np.bincount(slides.landslide)[slides.landslide], ground.count / per_period[period]]),
         *area.grid.centres(rows, columns),

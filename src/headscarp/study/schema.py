@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from headscarp.errors import StudyError, listed, suggestion
 from headscarp.factors.rain import RAIN_FACTORS
 from headscarp.factors.terrain import LOCAL_FACTORS
+from headscarp.imagery import Image
 from headscarp.inventory import Period
 from headscarp.io.labels import key_of, label_of
 from headscarp.io.projections import parse_crs
@@ -58,6 +59,7 @@ Crs = Annotated[
 ]
 Zone = Annotated[str, _accepted_by(standard_offset_s)]
 When = Annotated[str, BeforeValidator(lambda when: when.isoformat() if isinstance(when, date) else when)]
+Band = Annotated[int, Field(ge=1)] | File
 OneOrMore = Annotated[
     list[_Item],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
@@ -173,6 +175,33 @@ class EventSection(Section):
     rain: FileOrPath | None = None
 
 
+class ImageSection(Readable):
+    path: File | None = None
+    red: Band | None = None
+    nir: Band | None = None
+    date: When | None = None
+    sun_elevation: Annotated[float, Field(gt=0, le=90)] | None = None
+    sun_azimuth: Annotated[float, Field(ge=-180, le=360)] | None = None
+    scale: Annotated[OneOrMore[Annotated[float, Field(gt=0)]], Field(max_length=2)] | None = None
+    offset: Annotated[OneOrMore[float], Field(max_length=2)] | None = None
+    saturated: float | None = None
+    mask: File | None = None
+
+    def images(self, section: str | None) -> list[Image]:
+        """One, or several if the path has wildcards."""
+        path = self.path or self.red
+        if not isinstance(path, Path):
+            raise StudyError("An image needs a `path`, or files for `red` and `nir`.")
+        sources = expand(self.source(path, section))
+        if len(sources) > 1 and (self.date or self.mask or self.sun_elevation):
+            raise StudyError(
+                f"{path} matches several images, which cannot share a date, a sun or a mask.\nList them one by one."
+            )
+        keys = self.model_dump(exclude={"path", *Readable.model_fields}, exclude_none=True)
+        keys |= {key: tuple(keys[key]) for key in ("scale", "offset") if key in keys}
+        return [Image(source, **keys) for source in sources]
+
+
 class UnitsSection(Section):
     kind: Literal["cell"] = "cell"
 
@@ -201,6 +230,7 @@ class Study(Section):
     factors: Annotated[dict[str, FactorSection], Field(max_length=200)] = Field(default_factory=dict)
     rain: RainSection | None = None
     events: Annotated[list[EventSection], Field(max_length=2000)] = Field(default_factory=list)
+    images: Annotated[list[ImageSection], Field(max_length=1000)] = Field(default_factory=list)
     units: UnitsSection = UnitsSection()
     model: ModelSection = ModelSection()
     _file_name: str = "the study"
@@ -231,12 +261,16 @@ class Study(Section):
             *map(self.factor_source, self.factors),
         ]
         named += [self.event_source(event) for event in self.events]
+        named += [source for image in self.all_images() for source in image.sources()]
         if self.rain:
             named += [
                 source for entry in self.rain.all_records(self.section("rain")) for source in expand(entry.source)
             ]
             named.append(self.rain.stations_source(self.section("rain.stations")))
         return [source for source in named if source]
+
+    def all_images(self) -> list[Image]:
+        return [image for entry in self.images for image in entry.images(self.section("[images]"))]
 
     def event_source(self, event: EventSection) -> Source | None:
         return event.rain.source(event.rain.path, self.section("events.rain")) if event.rain else None

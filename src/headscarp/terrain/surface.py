@@ -28,7 +28,11 @@ def curvature(dem: Array, cell_size_m: CellSize) -> Array:
 
 def hillshade(dem: Array, cell_size_m: CellSize, elevation_deg: float = 45, azimuth_deg: float = 315) -> Array:
     """The cosine of the angle between the sun and the ground's normal; negative on ground that faces away."""
-    east, north, _ = _whole(dem, cell_size_m)
+    return illumination(_whole(dem, cell_size_m)[:2], elevation_deg, azimuth_deg)
+
+
+def illumination(gradient: Array, elevation_deg: float, azimuth_deg: float) -> Array:
+    east, north = gradient
     elevation, azimuth = np.radians([elevation_deg, azimuth_deg], dtype=np.float32)
     towards_sun = east * np.sin(azimuth) + north * np.cos(azimuth)
     return np.asarray((np.sin(elevation) - np.cos(elevation) * towards_sun) / np.sqrt(1 + east**2 + north**2))

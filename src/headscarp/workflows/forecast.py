@@ -1,6 +1,7 @@
 """Map one storm with a saved run. Nothing is refitted: the storm is added to the run's ground score."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ def forecast(
     _check_options(start, end, bool(files), total_mm, wettest_day_mm, scale, reach_m)
     raster = incoming.rain_raster(files)
     settings = None if raster or total_mm is not None else incoming.gauge_settings(saved, files, stations, records)
-    zone = next((section.local_zone for section in (settings, about.rain) if section), None)
+    zone = next((section.local_zone for section in (settings, about.study.rain) if section), None)
     window = parse_window(start, end, zone) if start and end else None
     asset_files, incident_files = incoming.sources_of(assets), [Source(Path(incidents))] if incidents else []
     inputs = [
@@ -69,8 +70,7 @@ def forecast(
     ]
 
     with job("forecast", out, mapping.MAPS, [*inputs, *asset_files, *incident_files], threads) as work:
-        ground, notes = Raster.open(saved.source(GROUND)), work.notes
-        grid = ground.grid
+        grid, notes = Raster.open(saved.source(GROUND)).grid, work.notes
         if settings and window:
             storm = incoming.from_gauges(
                 saved, incoming.saved_gauges(saved, settings, grid, notes), window, grid, notes
@@ -84,9 +84,8 @@ def forecast(
                 storm, source=f"{storm.source}, times {scale:g}", rainfall=ScaledRainfall(storm.rainfall, scale)
             )
 
-        scores = mapping.add_rain(
-            saved.estimator, lambda tile: ground.read(tile)[0], storm.rainfall, grid, work.workspace
-        )
+        ground = saved.ground(window[0] if window else datetime.max, work.workspace, notes)
+        scores = mapping.add_rain(saved.estimator, ground, storm.rainfall, grid, work.workspace)
         expected = mapping.write_maps(work.folder, scores, about.breaks, about.calibration)
         cumulative, land = mapping.cumulative_cells(scores), scores.counts["land"]
         shares = [share * cumulative[-1] / land for share in mapping.class_shares(cumulative, about.breaks)]
@@ -103,7 +102,7 @@ def forecast(
         backdrop = Backdrop.open(saved.source(HILLSHADE))
         rain_mm, far = _overview(storm, backdrop, backdrop.step(grid))
         figures = {
-            "name": about.name,
+            "name": about.study.name,
             "area": describe_area(grid, land),
             "storm": {"start": window and window[0], "end": window and window[1], "source": storm.source},
             "expected_landslides": expected,

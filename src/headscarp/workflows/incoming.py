@@ -71,7 +71,7 @@ def gauge_settings(
     saved: SavedRun, files: Sequence[Source], stations: str | Path | None, options: Mapping[str, Any]
 ) -> RainSection:
     """New files are read as the run's were, unless options say otherwise. Its gauges' places are remembered."""
-    own = saved.about.rain
+    own = saved.about.study.rain
     if not files and own is None:
         raise StudyError("The run had no gauges.\nGive the storm with --rain or --total.")
     keys = own.model_dump(exclude_defaults=True) if own else {}

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import UTC, datetime
@@ -10,19 +10,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from headscarp.arrays import Array
 from headscarp.grid import Grid
+from headscarp.io.geotiff import write_cog
 from headscarp.io.projections import crs_name
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source, sha256
 from headscarp.notes import Notes
-from headscarp.store import Workspace, results_folder
+from headscarp.store import Workspace, result_file, results_folder
 from headscarp.store.results import SEAL
 from headscarp.store.workspace import TILE_SIZE
-from headscarp.tasks import using_threads
+from headscarp.tasks import run_tasks, stage, using_threads
 
 _LIBRARIES = ("headscarp", "numpy", "scipy", "numba", "scikit-learn", "rasterio", "geopandas", "shapely", "pyproj")
 
@@ -102,6 +104,28 @@ def input_files(sources: Iterable[Source]) -> list[Path]:
         source.require()
         files += source.files()
     return list(dict.fromkeys(files))
+
+
+def whole_raster(grid: Grid, function: Callable[[Grid], Array], block: tuple[int, int]) -> Array:
+    out = np.empty(grid.shape, np.float32)
+    with threadpool_limits(1):
+        run_tasks(lambda tile: np.copyto(out[tile.slices_in(grid)], function(tile)), grid.tiles(block), "Computing")
+    return out
+
+
+def write_raster_file(
+    out: str | Path,
+    grid: Grid,
+    function: Callable[[Grid], Array],
+    title: str,
+    inputs: Collection[Path],
+    block: tuple[int, int],
+) -> None:
+    """One raster as a job's whole result, in bounded memory."""
+    with result_file(Path(out), inputs) as draft, threadpool_limits(1):
+        cells = Workspace(draft.parent).compute("Computing", grid, function, block)
+        with stage("Writing"):
+            write_cog(draft, grid, cells.band, title)
 
 
 def describe_area(grid: Grid, land_cells: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Score every cell, cut the scores into classes and write the rasters."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,10 +24,14 @@ LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class br
 _LEVELS = 1 << 16
 
 
-def score_cells(model: Any, area: Area, stack: Stack, workspace: Workspace) -> TiledArray:
+def score_cells(
+    model: Any, area: Area, stack: Stack, workspace: Workspace, time: datetime = datetime.max
+) -> TiledArray:
     def score(tile: Grid) -> Array:
         land = area.land(tile)
-        return model.predict_map(stack.read(tile), land) if land.any() else np.full(tile.shape, np.nan, np.float32)
+        return (
+            model.predict_map(stack.read(tile, time), land) if land.any() else np.full(tile.shape, np.nan, np.float32)
+        )
 
     return workspace.compute("Mapping", area.grid, score)
 

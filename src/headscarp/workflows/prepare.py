@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from headscarp.errors import StudyError, listed
 from headscarp.factors import Area, Stack, load_area, map_layer, terrain_layers
+from headscarp.factors.vegetation import Vegetation
 from headscarp.inventory import Inventory, read_landslides
 from headscarp.notes import Notes
 from headscarp.sampling import Samples, draw_samples
@@ -23,16 +25,7 @@ class Prepared:
 
 
 def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
-    recipe = study.recipe
-    area = load_area(
-        study.dem_source(),
-        workspace,
-        notes,
-        surveyed=study.surveyed_source(),
-        crs=study.area.crs,
-        cell_size_m=study.area.cell_size,
-        height_unit=study.area.height_unit,
-    )
+    recipe, area = study.recipe, open_area(study, workspace, notes)
     with stage("Reading the inventory"):
         landslides = read_landslides(
             study.inventory_sources(), area.grid, notes, study.inventory.date, study.inventory.keep
@@ -40,12 +33,9 @@ def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
     gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain else None
     inventory = sort_into_periods(landslides, study, gauges, area.grid, notes)
     inventory, rain = period_rain(inventory, study, gauges, area.grid, workspace, notes)
-    maps = [
-        map_layer(name, study.factor_source(name), factor.kind, area, workspace, notes, factor.field)
-        for name, factor in study.factors.items()
-    ]
-    local = list(dict.fromkeys([*recipe.terrain, "slope"]))  # every test is also put to slope alone
-    stack = Stack([*terrain_layers(area.dem, workspace, local, recipe.scales_m), *maps])
+    stack = build_stack(study, area, workspace, notes)
+    if study.images:
+        _check_images_come_first(stack, inventory, notes)
     samples, census = draw_samples(
         area,
         inventory,
@@ -58,3 +48,35 @@ def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
         seed=recipe.seed,
     )
     return Prepared(area, inventory, stack, samples, census, gauges)
+
+
+def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
+    section = study.area
+    options = {"crs": section.crs, "height_unit": section.height_unit}
+    return load_area(
+        study.dem_source(), workspace, notes, surveyed=study.surveyed_source(), cell_size_m=section.cell_size, **options
+    )
+
+
+def build_stack(study: Study, area: Area, workspace: Workspace, notes: Notes) -> Stack:
+    """Every factor but rain."""
+    maps = [
+        map_layer(name, study.factor_source(name), factor.kind, area, workspace, notes, factor.field)
+        for name, factor in study.factors.items()
+    ]
+    local = list(dict.fromkeys([*study.recipe.terrain, "slope"]))  # every test is also put to slope alone
+    timed = [Vegetation(study.all_images(), area, workspace, notes)] if study.images else []
+    return Stack([*terrain_layers(area.dem, workspace, local, study.recipe.scales_m), *maps], timed)
+
+
+def _check_images_come_first(stack: Stack, inventory: Inventory, notes: Notes) -> None:
+    first = stack.timed[0].changes[0]
+    without = [period.name for period in inventory.periods if not period.start or period.start < first]
+    if len(without) == len(inventory.periods):
+        raise StudyError(
+            "No image is known to be older than any of the landslides, and a later one would show their scars.\n"
+            "Set `date` under [inventory], add an earlier image, or remove [[images]]."
+        )
+    notes.tally(
+        "warning", "images", len(without), "period", f"with no earlier image, and so no NDVI: {listed(without)}"
+    )

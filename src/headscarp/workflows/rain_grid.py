@@ -1,6 +1,5 @@
 """One rain field, from values at points to the grid of any raster."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,12 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from pyproj import Transformer
-from threadpoolctl import threadpool_limits
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError, listed
 from headscarp.grid import Grid
-from headscarp.io.geotiff import write_cog
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import is_true_metres, local_crs, parse_crs, working_grid
 from headscarp.io.rasters import Raster
@@ -25,9 +22,9 @@ from headscarp.rain import Idw, Kriging, Variogram
 from headscarp.rain.checks import REACH_M
 from headscarp.rain.formats.amounts import MISSING_CODES
 from headscarp.rain.variogram import MODELS, Model
-from headscarp.store import Workspace, result_file
-from headscarp.tasks import run_tasks
+from headscarp.workflows.job import whole_raster, write_raster_file
 
+_BLOCK = (128, 2048)
 _HEIGHT_NAMES = ("elevation", "elevationm", "elev", "altitude", "alt", "height", "z", "海拔高度")
 Drift = Literal["elevation", "linear"]
 
@@ -48,28 +45,16 @@ class RainGrid:
         return self.field.leave_one_out_rmse()
 
     def values(self) -> Array:
-        return self._whole(self._rain)
+        return whole_raster(self.like.grid, self._rain, _BLOCK)
 
     def variance(self) -> Array:
-        return self._whole(self._variance)
+        return whole_raster(self.like.grid, self._variance, _BLOCK)
 
     def write(self, out: str | Path, variance: str | Path | None = None) -> None:
         """Write the field, and on request its variance, in bounded memory."""
         jobs = [(variance, self._variance, "Kriging variance")] if variance else []
         for path, function, title in [*jobs, (out, self._rain, "Rain")]:
-            with result_file(Path(path), self.inputs) as draft, threadpool_limits(1):
-                cells = Workspace(draft.parent).compute("Interpolating", self.like.grid, function)
-                write_cog(draft, cells.grid, cells.band, title)
-
-    def _whole(self, function: Callable[[Grid], Array]) -> Array:
-        grid, out = self.like.grid, np.empty(self.like.grid.shape, np.float32)
-        with threadpool_limits(1):
-            run_tasks(
-                lambda tile: np.copyto(out[tile.slices_in(grid)], function(tile)),
-                grid.tiles((128, 4096)),
-                "Interpolating",
-            )
-        return out
+            write_raster_file(path, self.like.grid, function, title, self.inputs, _BLOCK)
 
     def _rain(self, tile: Grid) -> Array:
         x, y, drift = self._cells(tile)

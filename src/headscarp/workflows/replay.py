@@ -56,10 +56,9 @@ def replay(
     inputs = [saved.source(MODEL), saved.source(GROUND), reports, *incoming.gauge_sources(settings)]
 
     with job("replay", out, ("replay.csv",), inputs, threads) as work:
-        raster = Raster.open(saved.source(GROUND))
-        grid, names = raster.grid, list(about.reference_mm)
+        grid, names = Raster.open(saved.source(GROUND)).grid, list(about.reference_mm)
         gauges = incoming.saved_gauges(saved, settings, grid, work.notes)
-        ground = work.workspace.compute("Reading the ground", grid, lambda tile: raster.read(tile)[0])
+        ground = work.workspace.compute("Reading the ground", grid, saved.ground(first, work.workspace, work.notes))
         reported = places.read_incidents(
             reports, incident_date, keep, (days[0], days[-1] + timedelta(days=1)), grid, work.notes
         )
@@ -94,7 +93,7 @@ def replay(
         )
         write_csv(table.assign(day=days.strftime("%F")), work.folder / "replay.csv")
         figures = {
-            "name": about.name,
+            "name": about.study.name,
             "window_days": window_days,
             "alert_share": alert_share,
             "outcomes": {outcome: int((table["outcome"] == outcome).sum()) for outcome in OUTCOMES},

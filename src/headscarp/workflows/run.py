@@ -92,7 +92,8 @@ def _about(
         *(sign * tested.weight / tested.weight[rows].sum() for sign, rows in ((1, tested.slid), (-1, ~tested.slid))),
     )
     return About(
-        name=study.name,
+        study=study,
+        ground_known_from=data.stack.last_change,
         factors=list(samples.factors),
         recipe=study.recipe,
         breaks=breaks,
@@ -104,7 +105,6 @@ def _about(
         reference_mm=reference,
         wettest_mm={name: float(samples.column(name).max()) for name in reference},
         count_factor=count_factor(held_out["storm"].summary.folds) if "storm" in held_out else None,
-        rain=study.rain,
         gauge_places=dict(zip(data.gauges.network.names, data.gauges.points.tolist(), strict=True))
         if data.gauges
         else {},

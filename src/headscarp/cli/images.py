@@ -1,0 +1,120 @@
+"""`headscarp ndvi` and `headscarp detect`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import headscarp
+from headscarp.cli import options as o
+from headscarp.cli.options import option
+from headscarp.cli.terminal import attended, show_notes
+
+Red = Annotated[str | None, option("The red band's number or file. Default: from the metadata.", metavar="N|FILE")]
+Nir = Annotated[str | None, option("The near-infrared band's number or file.", metavar="N|FILE")]
+Scale = Annotated[
+    list[float] | None, option("Value = number x scale + offset. Give it twice for red, then infrared.", metavar="X")
+]
+Offset = Annotated[list[float] | None, option("See --scale.", metavar="X")]
+Saturated = Annotated[
+    float | None, option("The number of a saturated pixel. Default: the largest possible.", metavar="N")
+]
+_MASK = "A raster that is not 0 under cloud, or Landsat's QA_PIXEL or Sentinel-2's SCL."
+
+
+def _stated(**keys: Any) -> dict[str, Any]:
+    return {
+        key: int(value) if key in {"red", "nir"} and value.isdigit() else value
+        for key, value in keys.items()
+        if value is not None
+    }
+
+
+def ndvi(
+    image: Annotated[Path, typer.Argument(help="An image, a band of one, or a product's folder or metadata file.")],
+    out: Annotated[Path, option("The raster to write.", metavar="TIF")],
+    red: Red = None,
+    nir: Nir = None,
+    dem: Annotated[Path | None, option("Correct for the shading of this relief.", metavar="FILE")] = None,
+    sun_elevation: Annotated[
+        float | None, option("Default: from the metadata, else from the date.", metavar="DEGREES")
+    ] = None,
+    sun_azimuth: Annotated[float | None, option("Clockwise from north.", metavar="DEGREES")] = None,
+    date: Annotated[str | None, option("The day it was taken.", metavar="DAY")] = None,
+    mask: Annotated[Path | None, option(_MASK, metavar="FILE")] = None,
+    reference: Annotated[Path | None, option("Normalise to this image.", metavar="IMAGE")] = None,
+    reference_sun_elevation: Annotated[float | None, option("As above, for the reference.", metavar="DEGREES")] = None,
+    reference_sun_azimuth: Annotated[float | None, option("As above, for the reference.", metavar="DEGREES")] = None,
+    reference_mask: Annotated[Path | None, option("As above, for the reference.", metavar="FILE")] = None,
+    scale: Scale = None,
+    offset: Offset = None,
+    saturated: Saturated = None,
+    assume_crs: o.AssumeCrs = None,
+    bands: Annotated[bool, option("Also write the corrected bands, as *_red.tif and *_nir.tif.", "--bands")] = False,
+) -> None:
+    """Write NDVI that is comparable across slopes and dates."""
+    keys = _stated(red=red, nir=nir, scale=scale, offset=offset, saturated=saturated, assume_crs=assume_crs)
+    keys |= _stated(sun_elevation=sun_elevation, sun_azimuth=sun_azimuth, date=date, mask=mask)
+    base = _stated(
+        path=reference, sun_elevation=reference_sun_elevation, sun_azimuth=reference_sun_azimuth, mask=reference_mask
+    )
+    with attended():
+        fitted = headscarp.ndvi(image, dem, reference=base if reference else None, **keys)
+        fitted.write(out)
+        for name in ("red", "nir") if bands else ():
+            fitted.write(out.with_stem(f"{out.stem}_{name}"), name)
+    show_notes(fitted.notes, everything=True)
+    for name, (before, after) in (fitted.corrected.light_correlation or {}).items():
+        typer.echo(f"Correlation of {name} with illumination: {before:.3f} before, {after:.3f} after")
+    typer.echo(f"Wrote {out}")
+
+
+def detect(
+    images: Annotated[list[Path], typer.Argument(help="Two or more images or products.", metavar="IMAGES...")],
+    dem: Annotated[Path, option("The DEM.", metavar="FILE")],
+    out: Annotated[Path, option("The polygons to write; a sheet (.html) goes beside them.", metavar="GPKG")],
+    red: Red = None,
+    nir: Nir = None,
+    date: Annotated[
+        list[str] | None, option("Once for each image. Default: from its metadata or name.", metavar="DAY")
+    ] = None,
+    sun_elevation: Annotated[list[float] | None, option("Once for each image.", metavar="DEGREES")] = None,
+    sun_azimuth: Annotated[list[float] | None, option("Once for each image.", metavar="DEGREES")] = None,
+    mask: Annotated[list[str] | None, option(f"Once for each image, or - for none. {_MASK}", metavar="FILE")] = None,
+    min_slope: Annotated[
+        float, option("Flatter ground is deposit or river bed.", metavar="DEGREES", min=0, max=60)
+    ] = 10,
+    min_area: Annotated[float | None, option("The smallest scar. Default: four pixels.", metavar="M2", min=0)] = None,
+    reference: Annotated[
+        Path | None, option("Outlines to measure precision and recall against.", metavar="FILE")
+    ] = None,
+    scale: Scale = None,
+    offset: Offset = None,
+    saturated: Saturated = None,
+    assume_crs: o.AssumeCrs = None,
+) -> None:
+    """Map the landslides between each image and the next."""
+    each = _stated(date=date, sun_elevation=sun_elevation, sun_azimuth=sun_azimuth, mask=mask)
+    for key, values in each.items():
+        if len(values) != len(images):
+            raise typer.BadParameter(
+                f"give it once for each of the {len(images)} images", param_hint=f"--{key.replace('_', '-')}"
+            )
+    entries = [
+        {"path": path} | {key: values[index] for key, values in each.items() if values[index] != "-"}
+        for index, path in enumerate(images)
+    ]
+    keys = _stated(red=red, nir=nir, scale=scale, offset=offset, saturated=saturated, assume_crs=assume_crs)
+    with attended():
+        found = headscarp.detect(
+            entries, dem, out, min_slope_deg=min_slope, min_area_m2=min_area, reference=reference, **keys
+        )
+    show_notes(found.notes)
+    for pair in found.pairs.itertuples():
+        typer.echo(
+            f"{pair.not_before} to {pair.date}: {pair.landslides:,} landslides, {pair.area_m2 / 1e4:,.1f} ha; "
+            f"{pair.clear_share:.0%} of the area was clear"
+        )
+    for basis, scores in (found.agreement or {}).items():
+        typer.echo("By {}: precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}".format(basis, **scores))
+    typer.echo(f"Wrote {out}. Check it by eye in {out.with_suffix('.html')}")
