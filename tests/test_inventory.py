@@ -101,3 +101,16 @@ def test_duplicates_and_invalid_shapes_are_counted(tmp_path):
     assert landslides.area.tolist() == [90 * 90 / 2, 0]
     assert "1 duplicate" in texts(notes)
     assert "2 invalid shapes" in texts(notes)
+
+
+def test_midnight_alone_is_a_day_and_zones_are_converted(tmp_path):
+    days = write_vector(tmp_path / "a.gpkg", points(2), day=np.array(["2020-07-01", "2020-07-03"], "datetime64[ms]"))
+    assert read(days, date="day")["precision"].tolist() == ["day", "day"]
+    times = write_vector(tmp_path / "b.gpkg", points(1), day=["2020-07-01T20:00Z"])
+    assert read(times, date="day", local_offset_s=8 * 3600)["start"][0].isoformat() == "2020-07-02T04:00:00"
+
+
+def test_an_outline_mapped_again_is_not_a_new_landslide(tmp_path):
+    scars = shapely.buffer(points(2), 15)
+    found = read(write_vector(tmp_path / "a.gpkg", [*scars, scars[0]], year=[2012, 2012, 2011]), date="year")
+    assert found["label"].tolist() == ["2012", "2011"]

@@ -111,7 +111,7 @@ def test_a_storm_needs_more_than_one_gauge_of_many():
         mm[gauge, 100 + gauge : 110 + gauge] = mm[gauge, 130:135] = 12
     mm[0, 500:510], mm[:, 800] = 30, 6
     storms = find_storms(network(*mm))
-    assert storms.to_numpy().tolist() == [[datetime(2020, 1, 5, 4), datetime(2020, 1, 6, 15), 10, 180]]
+    assert storms.to_numpy().tolist() == [[datetime(2020, 1, 5, 4), datetime(2020, 1, 6, 15), 10, 180, True]]
 
 
 POINTS = np.array([[0, 0], [1000, 0], [0, 1000], [900, 900.0]])
@@ -171,3 +171,10 @@ def test_the_second_papers_gauge_readings(rule, station, reading, paper_mm):
     start = events["start"][(events["station"] == station) & (events["start"] < reading)].max()
     fallen = hours["rain_mm"][(hours["station"] == station) & hours["time_end"].between(start, reading, "right")]
     assert fallen.sum() == pytest.approx(paper_mm, rel=0.05)
+
+
+def test_an_outage_does_not_end_a_storm():
+    mm = np.zeros((3, 400))
+    mm[:, 100:104], mm[:, 104:150] = 8, np.nan
+    storm = find_storms(network(*mm)).iloc[0]
+    assert (storm.end - storm.start, storm.complete) == (pd.Timedelta(hours=50), False)

@@ -140,7 +140,7 @@ def test_repeated_times_count_once_or_not_at_all(tmp_path):
 
 def test_running_totals_are_refused(tmp_path):
     with pytest.raises(DataError, match="running total"):
-        hours(tmp_path, long_table(pd.date_range("2020-01-01", periods=60, freq="h"), np.arange(60) // 2))
+        hours(tmp_path, long_table(pd.date_range("2020-01-01", periods=60, freq="h"), np.arange(60) // 2 * 3))
 
 
 def test_time_zones_and_daylight_saving(tmp_path):
@@ -305,3 +305,63 @@ def test_no_real_rain_is_lost_or_invented(path, station, value, options):
     )
     found = read_network([DATA / path]).coverage().set_index("station")["total_mm"]
     np.testing.assert_allclose(found[expected.index], expected, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("header", "mm"),
+    [("A (in)", 50.8), ("PrecipitationIn", 50.8), ("RainCM", 20), ("rain_01mm", 0.2), ("Rain", 2), ("Rain (mm/h)", 1)],
+)
+def test_units_in_names(tmp_path, header, mm):
+    assert hours(tmp_path, f"time,{header}\n2020-01-01 00:30,1\n2020-01-01 01:00,1\n")["mm"].item() == pytest.approx(mm)
+
+
+@pytest.mark.parametrize(
+    ("clock", "options", "first"),
+    [(" 09:00", {"omits_dry": True}, "2019-12-31 10:00"), (" 24:00", {}, "2020-01-01 01:00")],
+)
+def test_daily_totals_with_a_time_stay_daily(tmp_path, clock, options, first):
+    found = hours(tmp_path, long_table([f"2020-01-0{day}{clock}" for day in (1, 2, 4, 5)], [48, 24, 24, 24]), **options)
+    assert (found.index[0], found["mm"].max()) == (pd.Timestamp(first), 2)
+
+
+def test_bare_dates_are_days_unless_they_are_an_hourly_records_midnight(tmp_path):
+    found = hours(
+        tmp_path, long_table(["2020-01-01", "2020-01-03 23:00", "2020-01-04", "2020-01-04 01:00"], [48, 1, 7, 1])
+    )
+    assert (found["mm"]["2020-01-01 05:00"], found["mm"]["2020-01-04 00:00"]) == (2, 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "wo,time,rain\n"
+            + "".join(f"{name},2020-01-01 0{hour}:00,{ord(name) % 9}\n" for name in "AB" for hour in (1, 2, 3)),
+            "told apart",
+        ),
+        ("time,temp_c,humidity,bucket\n2020-01-01 01:00,20,80,1\n", "which of its columns"),
+        (
+            long_table(pd.date_range("2020-01-01", periods=30, freq="h"), [0, 10, 40, 60] + [70] * 20 + [0] * 6),
+            "running total",
+        ),
+    ],
+)
+def test_tables_that_would_be_misread_are_refused(tmp_path, text, cause):
+    with pytest.raises(DataError, match=cause):
+        hours(tmp_path, text)
+
+
+def test_a_zone_without_a_colon_and_a_separate_clock(tmp_path):
+    text = "date,time (UTC),rain\n2020-01-01,01:00,1\n"
+    assert hours(tmp_path, text, local_timezone="+0800").index[0] == pd.Timestamp("2020-01-01 09:00")
+
+
+def test_another_file_is_not_overwritten_but_an_earlier_table_is(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text(long_table(["2020-01-01 01:00"], [9]))
+    codes = [
+        command("rain", "events", tmp_path / "a.csv", "--out", tmp_path / f"{name}.csv").exit_code for name in "bcc"
+    ]
+    assert codes == [2, 0, 0]
+    with pytest.raises(HeadscarpError, match="`by` cannot be"):
+        headscarp.rain_events(tmp_path / "a.csv", by="storms")

@@ -110,3 +110,10 @@ def test_a_second_run_into_one_folder_is_refused(tmp_path):
         with pytest.raises(OutputError, match="Another run"):
             write(tmp_path, "second")
     assert contents(tmp_path) == {"map.tif": "first"}
+
+
+def test_an_edited_result_is_not_lost(tmp_path):
+    write(tmp_path, "old")
+    (tmp_path / "report.html").write_text("with my remarks")
+    with pytest.raises(OutputError, match="edited"):
+        write(tmp_path, "new")

@@ -144,7 +144,7 @@ def test_help_loads_no_heavy_library():
 
 
 @needs_data
-@pytest.mark.parametrize(("name", "landslides"), [("czech", 149), ("ecuador", 175), ("balakot", 3814)])
+@pytest.mark.parametrize(("name", "landslides"), [("czech", 149), ("ecuador", 175), ("balakot", 3813)])
 def test_the_examples_beat_slope_alone(tmp_path, name, landslides):
     text = (Path(__file__).parent.parent / "examples" / name / "study.toml").read_text(encoding="utf-8")
     (tmp_path / "study.toml").write_text(text.replace('"data/', f'"{DATA.as_posix()}/areas/{name}/'), encoding="utf-8")

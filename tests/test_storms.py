@@ -57,7 +57,8 @@ def test_landslides_join_by_name_or_date(tmp_path):
     }
     events, notes = [Period(name, *map(datetime.fromisoformat, span)) for name, span in spans.items()], Notes()
     inventory = by_event(read_landslides([Source(path)], make_grid(), notes, "when"), events, notes)
-    assert inventory.period.tolist() == [1, 1, -1, 2, -1, -1, 2]
+    assert inventory.period.tolist() == [0, 0, -1, 1, -1, -1, 1]
+    assert "1 storm whose landslides may be among" in texts(notes)
     assert "3 landslides in no storm" in texts(notes)
 
 

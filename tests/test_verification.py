@@ -125,3 +125,10 @@ def test_unknown_ground_is_not_learned_as_safe(folder):
     known = samples.values[~np.isnan(layer)]
     unknown = np.column_stack([known[:, :-1], np.full(len(known), np.nan)])
     assert model.predict_proba(unknown)[:, 1].mean() == pytest.approx(model.predict_proba(known)[:, 1].mean(), abs=0.02)
+
+
+def test_a_scar_mapped_twice_earns_no_skill_in_time(folder):
+    points = steep_points(hills(), 60)
+    write_vector(folder / "slides.gpkg", [*points[:40], *points], year=[2010] * 40 + [2011] * 60)
+    samples = samples_of(write_study(folder, inventory='date = "year"'))
+    assert verify(GroundModel(5, random_state=0), samples, Notes(), 0)["time"].summary.landslides == 20

@@ -57,8 +57,14 @@ def forecast(
     time: o.Time = None,
     value: o.Value = None,
     unit: o.Unit = None,
+    stamps: o.Stamps = None,
     timezone: o.Timezone = None,
+    local_timezone: o.LocalTimezone = None,
+    omits_dry: o.OmitsDry = None,
     day_first: o.DayFirst = None,
+    layer: o.Layer = None,
+    encoding: o.Encoding = None,
+    assume_crs: o.AssumeCrs = None,
     threads: o.Threads = None,
 ) -> None:
     """Map one storm with a saved run."""
@@ -98,8 +104,18 @@ def replay(
     alert_share: Annotated[float, option("The share of land flagged that makes an alert.", metavar="SHARE")] = 0.01,
     rain: Annotated[list[Path] | None, option("Gauge records. Default: the run's.", metavar="FILE...")] = None,
     stations: o.Stations = None,
+    station: o.Station = None,
+    time: o.Time = None,
+    value: o.Value = None,
     unit: o.Unit = None,
+    stamps: o.Stamps = None,
     timezone: o.Timezone = None,
+    local_timezone: o.LocalTimezone = None,
+    omits_dry: o.OmitsDry = None,
+    day_first: o.DayFirst = None,
+    layer: o.Layer = None,
+    encoding: o.Encoding = None,
+    assume_crs: o.AssumeCrs = None,
     threads: o.Threads = None,
 ) -> None:
     """Forecast each of some past days, and count hits and false alarms."""

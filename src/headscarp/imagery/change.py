@@ -54,7 +54,16 @@ class Change:
         medians = np.array([np.median(group, axis=1) for group in groups]).T
         spread = np.maximum([[spread_of(row) for row in group[2:]] for group in groups], _LEAST_SPREAD).T
         barest, typical = np.quantile(pixels[0], [0.01, 0.5])
-        change = cls(before, after, heights, min_slope_deg, medians[0], medians[2:], spread, float(barest + 0.4 * (typical - barest)))
+        change = cls(
+            before,
+            after,
+            heights,
+            min_slope_deg,
+            medians[0],
+            medians[2:],
+            spread,
+            float(barest + 0.4 * (typical - barest)),
+        )
         redder, barer, _ = change._departures(pixels)
         scatter = max(spread_of(redder + barer), 1.0)
         # Noise is as likely to green and darken a pixel as to do the opposite, so that side shows how far it reaches.

@@ -8,7 +8,7 @@ from headscarp.arrays import Array
 
 FEWEST_PIXELS = 200
 _LEAST_LIGHT_SPREAD = 0.01  # in the logarithm; under a high sun on gentle ground there is nothing to fit
-_ALIKE = 0.7  # the rank correlation above which most of a scene counts as unchanged
+_ALIKE = 0.8  # the correlation above which most of a scene counts as unchanged
 _BARE_SHARE = 0.2
 
 
@@ -41,8 +41,8 @@ def fit_minnaert(band: Array, log_light: Array) -> float:
 class Normalisation:
     """reference = gain x band + bias, for red and near infrared.
 
-    `agreement` is the rank correlation over all candidate pixels, before any was dropped for disagreeing. `error`
-    is the scatter about the line among those candidates, as a share of the reference's level.
+    Both measures of quality are over all candidate pixels, not only those that the line was fitted to. `agreement`
+    is a correlation that outliers do not move; `error` is the scatter, as a share of the reference's level.
     """
 
     features: str
@@ -54,7 +54,7 @@ class Normalisation:
 
     @property
     def is_weak(self) -> bool:
-        return min(self.agreement) < _ALIKE
+        return max(self.agreement) < _ALIKE
 
 
 def fit_normalisation(bands: Array, reference: Array) -> Normalisation | None:
@@ -64,35 +64,38 @@ def fit_normalisation(bands: Array, reference: Array) -> Normalisation | None:
     vegetation, they are the ground that is barest on both dates.
     """
     clear = np.isfinite(bands.sum(axis=0) + reference.sum(axis=0))
-    bands, reference, features = bands[:, clear].astype(float), reference[:, clear].astype(float), "unchanged ground"
-    if clear.sum() >= FEWEST_PIXELS and min(_agreement(bands, reference)) < _ALIKE:
-        greenness = [ndvi_of(values) for values in (bands, reference)]
-        bare = np.all([values <= np.nanquantile(values, _BARE_SHARE) for values in greenness], axis=0)
-        bands, reference, features = bands[:, bare], reference[:, bare], "bare ground"
-    if bands.shape[1] < FEWEST_PIXELS or not all(spread_of(band) and np.median(band) > 0 for band in (*bands, *reference)):
+    bands, reference = bands[:, clear].astype(float), reference[:, clear].astype(float)
+    fit = _line(bands, reference, "unchanged ground")
+    if fit is None or not fit.is_weak:
+        return fit
+    bare = np.all([ndvi <= np.nanquantile(ndvi, _BARE_SHARE) for ndvi in map(ndvi_of, (bands, reference))], axis=0)
+    return _line(bands[:, bare], reference[:, bare], "bare ground")
+
+
+def _line(bands: Array, reference: Array, features: str) -> Normalisation | None:
+    """A reduced major axis, refitted to the half of the pixels that lie nearest to it in both bands."""
+    if bands.shape[1] < FEWEST_PIXELS or not all(
+        spread_of(band) and np.median(band) > 0 for band in (*bands, *reference)
+    ):
         return None
-    gain = np.array([spread_of(theirs) / spread_of(ours) for ours, theirs in zip(bands, reference, strict=True)])
-    bias, agreement = np.median(reference, axis=1) - gain * np.median(bands, axis=1), _agreement(bands, reference)
-    kept = np.ones(bands.shape[1], bool)
-    if min(agreement) < _ALIKE:  # among unrelated pixels, trimming would invent a line
-        gain, bias = np.median(reference, axis=1) / np.median(bands, axis=1), np.zeros(2)
-    for _ in range(8 if min(agreement) >= _ALIKE else 0):
+    gain, levels = _spreads(reference) / _spreads(bands), np.median(reference, axis=1)
+    bias = levels - gain * np.median(bands, axis=1)
+    for _ in range(10):
         residuals = reference - gain[:, None] * bands - bias[:, None]
-        misfit = ((residuals / [[max(spread_of(row), 1e-12)] for row in residuals]) ** 2).sum(axis=0)
+        misfit = ((residuals / np.maximum(_spreads(residuals), 1e-12)[:, None]) ** 2).sum(axis=0)
         kept = misfit <= np.median(misfit)
         gain = reference[:, kept].std(axis=1) / np.maximum(bands[:, kept].std(axis=1), 1e-12)
         bias = reference[:, kept].mean(axis=1) - gain * bands[:, kept].mean(axis=1)
-    residuals = reference - gain[:, None] * bands - bias[:, None]
-    error = tuple(spread_of(row) / float(np.median(level)) for row, level in zip(residuals, reference, strict=True))
-    return Normalisation(features, int(kept.sum()), tuple(gain.tolist()), tuple(bias.tolist()), agreement, error)
+    scatter = _spreads(reference - gain[:, None] * bands - bias[:, None])
+    agreement = np.maximum(1 - (scatter / _spreads(reference)) ** 2 / 2, 0)
+    if agreement.max() < _ALIKE:  # among unrelated pixels, trimming would invent a line
+        gain, bias, kept = levels / np.median(bands, axis=1), np.zeros(2), np.ones_like(kept)
+    gains, biases, agreements, errors = (tuple(values.tolist()) for values in (gain, bias, agreement, scatter / levels))
+    return Normalisation(features, int(kept.sum()), gains, biases, agreements, errors)
 
 
-def _agreement(bands: Array, reference: Array) -> tuple[float, ...]:
-    def ranks(values: Array) -> Array:
-        _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-        return np.asarray((np.cumsum(counts) - counts / 2)[level])
-
-    return tuple(correlation(ranks(ours), ranks(theirs)) for ours, theirs in zip(bands, reference, strict=True))
+def _spreads(rows: Array) -> Array:
+    return np.array([spread_of(row) for row in rows])
 
 
 def ndvi_of(bands: Array) -> Array:

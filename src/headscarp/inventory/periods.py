@@ -114,7 +114,16 @@ def by_event(
             f"{listed(event.name for event in events)}.\nCheck `date` under [inventory], and any [[events]]."
         )
     note_left_out(landslides[period == NO_PERIOD], "in no storm", notes)
-    return Inventory(shapes, period, tuple(events), name)
+    unsure = (period == NO_PERIOD) & (touched > 1)
+    maybe = np.array(
+        [(unsure & (earliest < end) & (latest >= start)).sum() for start, end in zip(starts, ends, strict=True)]
+    )
+    doubtful = maybe > np.bincount(period[period != NO_PERIOD], minlength=len(events))
+    names = listed(event.name for event, is_doubtful in zip(events, doubtful, strict=True) if is_doubtful)
+    notes.tally(
+        "left out", name, doubtful.sum(), "storm", f"whose landslides may be among those too vaguely dated: {names}"
+    )
+    return Inventory(shapes, period, tuple(events), name).only(~doubtful)
 
 
 def note_left_out(landslides: gpd.GeoDataFrame, reason: str, notes: Notes) -> None:

@@ -1,7 +1,7 @@
 """Read landslides from one or more files, and account for every row."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import geopandas as gpd
 import pandas as pd
@@ -23,10 +23,15 @@ _PRESENCE_FIELD = re.compile(r"lsl.*|(is|has)?(land)?slides?|ls|presen.*|occurr.
 
 
 def read_landslides(
-    sources: Sequence[Source], grid: Grid, notes: Notes, date: str | None = None, keep: Keep | None = None
+    sources: Sequence[Source],
+    grid: Grid,
+    notes: Notes,
+    date: str | None = None,
+    keep: Keep | None = None,
+    local_offset_s: float | None = None,
 ) -> gpd.GeoDataFrame:
     """Shapes in the grid's CRS with their `file`; given `date`, also its `label`, `start`, `end` and `precision`."""
-    files = {source: _read_file(source, notes, date, keep or {}) for source in sources}
+    files = {source: _read_file(source, notes, date, keep or {}, local_offset_s) for source in sources}
     placed, elsewhere = [], []
     for source, rows in files.items():
         try:
@@ -43,15 +48,30 @@ def read_landslides(
     repeated = pd.DataFrame({"shape": landslides.geometry.to_wkb(), "when": landslides.get("label")}).duplicated()
     for file, count in landslides["file"][repeated].value_counts().items():
         notes.tally("left out", file, count, "duplicate", "with the same shape and date as another landslide")
-    return landslides[~repeated].reset_index(drop=True)
+    landslides = landslides[~repeated]
+    if "start" in landslides:
+        outlines = landslides[landslides.area > 0].sort_values("start", kind="stable").geometry.to_wkb()
+        old = outlines.index[outlines.duplicated()]
+        for file, count in landslides["file"][old].value_counts().items():
+            notes.tally("left out", file, count, "outline", "that an earlier date has too, and so not a new landslide")
+        landslides = landslides.drop(old)
+    return landslides.reset_index(drop=True)
 
 
-def _read_file(source: Source, notes: Notes, date: str | None, keep: Keep) -> gpd.GeoDataFrame:
+def _read_file(
+    source: Source, notes: Notes, date: str | None, keep: Keep, local_offset_s: float | None
+) -> gpd.GeoDataFrame:
     rows = read_features(source, [*keep, date or ""])
     notes.tally("read", source.name, len(rows), "row")
     _refuse_absences(rows, source, keep)
     for wanted, values in keep.items():
-        rows = _kept(rows, source.field(wanted, rows, "keep"), values, source, notes)
+        rows = _kept(
+            rows,
+            source.field(wanted, rows, "keep"),
+            values if isinstance(values, list | tuple | set) else [values],
+            source,
+            notes,
+        )
     landslides = rows[["geometry"]].assign(file=source.name)
     if date == ANY_DATE:
         date = find_column(rows.columns, _USUAL_DATE_FIELDS)
@@ -61,8 +81,15 @@ def _read_file(source: Source, notes: Notes, date: str | None, keep: Keep) -> gp
         written = pd.Series(date_in_name(source.path), index=rows.index)
     else:
         written = rows[source.field(date, rows, "date")].astype(object)
-    dates = parse_dates(written, source)
-    landslides = landslides.assign(label=written.map(label_of), **dates).astype({"precision": str})
+    dates = parse_dates(written, source).astype({"precision": str})
+    timed = dates["precision"] == "time"
+    if (
+        dates["start"][timed] == dates["start"][timed].dt.normalize()
+    ).all():  # as spreadsheets and databases store days
+        dates.loc[timed, "precision"] = "day"
+    elif local_offset_s is not None:
+        dates["start"] += pd.to_timedelta((local_offset_s - dates["utc_offset_s"]).fillna(0), "s")
+    landslides = landslides.assign(label=written.map(label_of), **dates)
     landslides["end"] = dates["start"] + pd.to_timedelta(landslides["precision"].map({"day": 86400}).fillna(1), "s")
     for precision, unit in (("year", "Y"), ("month", "M")):
         spans = dates["start"][dates["precision"] == precision].dt.to_period(unit)
@@ -88,7 +115,7 @@ def _refuse_absences(rows: gpd.GeoDataFrame, source: Source, keep: Keep) -> None
 
 
 def _kept(
-    rows: gpd.GeoDataFrame, field: str, values: Sequence[object], source: Source, notes: Notes
+    rows: gpd.GeoDataFrame, field: str, values: Collection[object], source: Source, notes: Notes
 ) -> gpd.GeoDataFrame:
     keys = keys_of(rows[field])
     present = set(keys)

@@ -16,6 +16,7 @@ from headscarp.tasks import thread_count
 
 Legend = Sequence[tuple[str, str]]  # a label and a colour (#rrggbb) for the classes 1, 2, ...
 _BLOCK = 512
+_SOFTWARE = "Headscarp"
 
 
 def write_cog(path: Path, grid: Grid, read: Callable[[Grid], Array], title: str, legend: Legend | None = None) -> None:
@@ -27,6 +28,7 @@ def write_cog(path: Path, grid: Grid, read: Callable[[Grid], Array], title: str,
         with rasterio.Env(GDAL_CACHEMAX=128 << 20, GDAL_NUM_THREADS=thread_count(), GDAL_PAM_ENABLED=False):
             with rasterio.open(draft, "w", driver="GTiff", count=1, **grid.profile, **cells, **blocks) as dataset:
                 dataset.set_band_description(1, title)
+                dataset.update_tags(TIFFTAG_SOFTWARE=_SOFTWARE)
                 if legend:
                     colours = {code: tuple(bytes.fromhex(colour[1:])) for code, (_, colour) in enumerate(legend, 1)}
                     dataset.write_colormap(1, colours)
@@ -40,6 +42,14 @@ def write_cog(path: Path, grid: Grid, read: Callable[[Grid], Array], title: str,
         draft.unlink(missing_ok=True)
     if legend:
         _write_style(path.with_suffix(".qml"), legend)
+
+
+def is_our_raster(path: Path) -> bool:
+    try:
+        with rasterio.open(path) as dataset:
+            return bool(dataset.tags().get("TIFFTAG_SOFTWARE") == _SOFTWARE)
+    except RasterioError:
+        return False
 
 
 def _write_style(path: Path, legend: Legend) -> None:

@@ -2,12 +2,17 @@
 
 import glob
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from headscarp.errors import DataError, listed, suggestion
+from headscarp.errors import DataError, StudyError, listed, suggestion
 
+_INLINE: dict[str, Callable[[str], object]] = dict.fromkeys(("assume_crs", "layer", "encoding", "x", "y"), str) | {
+    "band": int,
+    "day_first": lambda text: text.lower() == "true",
+}
 _SHAPEFILE_PARTS = {".shp", ".shx", ".dbf", ".prj", ".cpg"}
 
 
@@ -22,6 +27,7 @@ class Source:
     x: str | None = None
     y: str | None = None
     day_first: bool | None = None
+    inline: bool = False  # its settings go after its path; see `named`
 
     @property
     def name(self) -> str:
@@ -29,7 +35,9 @@ class Source:
 
     def setting(self, key: str) -> str:
         """How to name one of this file's settings in a message."""
-        return f"`{key}` under {self.section}" if self.section else f"--{key.replace('_', '-')}"
+        if self.section:
+            return f"`{key}` under {self.section}"
+        return f"{self.name}::{key}=..." if self.inline else f"--{key.replace('_', '-')}"
 
     def require(self) -> None:
         if not self.path.exists():
@@ -57,6 +65,21 @@ class Source:
         return sorted(
             file for file in beside if file.stem == self.path.stem and file.suffix.lower() in _SHAPEFILE_PARTS
         )
+
+
+def named(text: str | Path) -> Source:
+    """A file that a command has no options for. Its settings may follow its path.
+
+    >>> named("assets.gpkg::layer=roads").layer
+    'roads'
+    """
+    path, *pairs = str(text).split("::")
+    settings: dict[str, Any] = {}
+    for key, _, value in (pair.partition("=") for pair in pairs):
+        if key not in _INLINE or not value or (key == "band" and not value.isdigit()):
+            raise StudyError(f"{text} has a setting that is not one of {listed(f'::{name}=...' for name in _INLINE)}.")
+        settings[key] = _INLINE[key](value)
+    return Source(Path(path), inline=True, **settings)
 
 
 def expand(source: Source) -> list[Source]:

@@ -14,7 +14,7 @@ import charset_normalizer
 import pandas as pd
 from python_calamine import CalamineError
 
-from headscarp.errors import DataError, listed
+from headscarp.errors import DataError, OutputError, listed
 from headscarp.io.source import Source
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
@@ -182,6 +182,9 @@ def _named(cells: pd.DataFrame, names: list[str], source: Source) -> pd.DataFram
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    if path.suffix.lower() in WORKBOOKS:
+        raise OutputError(f"{path.name} would hold CSV text.\nGive it a name that ends in .csv.")
 
     def inert(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in {"=", "+", "-", "@"} else value

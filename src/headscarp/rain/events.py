@@ -18,7 +18,7 @@ RteForm = Literal["paper", "agency"]
 START_MM = 4  # in an hour
 WET_DAY_MM = 10  # where only daily totals are known, an event is a run of days with more
 DECAY, DAYS_BEFORE = 0.7, 7
-_QUIET_H = 6
+_QUIET_H, _MOST_SILENT_H = 6, 72
 _MOST_UNKNOWN = 0.05  # of the weight of the hours behind an Rte
 _COLUMNS = ["station", "start", "end", "total_mm", "imax_mm", "rte_mm", "wettest_day_mm", "complete", "peak"]
 
@@ -116,6 +116,7 @@ def find_storms(network: Network, rule: Rule = "paper", *, least_mm: float = 50,
 
     A storm lasts while a fifth of the working gauges are in an event, joining pauses shorter than `pause_h`, and
     brings `least_mm` to at least one. On a large network it is always raining somewhere, so one gauge is not enough.
+    A storm is not `complete` if all gauges fell silent in it or next to it.
     """
     first, stop = network.hours()
     raining, working = np.zeros((2, stop - first), np.int32)
@@ -126,23 +127,30 @@ def find_storms(network: Network, rule: Rule = "paper", *, least_mm: float = 50,
         inside[count_up(starts, stops - starts)[0]] = True
         raining[own] += ndimage.maximum_filter1d(inside, 2 * _QUIET_H + 1)  # a front reaches gauges at different hours
         working[own] += gauge.span_h > 0
-    rows = list(
-        _storms(network, np.flatnonzero((raining > 0) & (5 * raining >= working)) + first, pause_h - 2 * _QUIET_H)
-    )
-    storms = pd.DataFrame(rows, columns=["start", "end", "gauges", "total_mm"]).astype(
+    wet = (raining > 0) & (5 * raining >= working)
+    # Gauges fail in storms. Silence that follows or leads into one may be part of it.
+    wet = ndimage.binary_dilation(wet, iterations=_MOST_SILENT_H, mask=working == 0)
+    rows = list(_storms(network, np.flatnonzero(wet) + first, pause_h - 2 * _QUIET_H))
+    storms = pd.DataFrame(rows, columns=["start", "end", "gauges", "total_mm", "complete"]).astype(
         {"start": "datetime64[s]", "end": "datetime64[s]"}
     )
-    return storms[storms["total_mm"] >= least_mm].reset_index(drop=True)
+    return storms[(storms["total_mm"] >= least_mm) | ~storms["complete"].astype(bool)].reset_index(drop=True)
 
 
-def _storms(network: Network, wet_hours: Array, pause_h: int) -> Iterator[tuple[object, object, int, float]]:
+def _storms(network: Network, wet_hours: Array, pause_h: int) -> Iterator[tuple[object, object, int, float, bool]]:
     """Each run of wet hours, trimmed to the events in it."""
     for run in np.split(wet_hours, np.flatnonzero(np.diff(wet_hours) > max(pause_h, 1)) + 1):
         if run.size:
             mm, span_h = network.window(run[0], run[-1] + 1)
-            mm = np.nan_to_num(mm)
+            silent, mm = np.isnan(mm).all(axis=0), np.nan_to_num(mm)
             wet = np.where(span_h > DAILY_H, mm * 24 > WET_DAY_MM + 1e-3, mm > START_MM + 1e-3)
             if wet.any():
-                start, stop = np.flatnonzero(wet.any(axis=0))[[0, -1]] + [0, 1]
+                start, stop = np.flatnonzero(wet.any(axis=0) | silent)[[0, -1]] + [0, 1]
                 most = round(float(mm[:, start:stop].sum(axis=1).max()), 2)
-                yield time_of(run[0] + start)[()], time_of(run[0] + stop)[()], int(wet.any(axis=1).sum()), most
+                yield (
+                    time_of(run[0] + start)[()],
+                    time_of(run[0] + stop)[()],
+                    int(wet.any(axis=1).sum()),
+                    most,
+                    not silent.any(),
+                )

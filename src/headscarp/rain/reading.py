@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from headscarp.arrays import Array
 from headscarp.errors import DataError, listed
 from headscarp.io.labels import label_of
 from headscarp.io.source import Source, expand
@@ -56,6 +57,14 @@ def read_network(
     gauges = [
         Gauge.from_readings(label_of(parts[0]["station"].iloc[0]), parts, faults) for parts in by_station.values()
     ]
+    if faults["disputed"] > max(1, sum(np.count_nonzero(gauge.mm) for gauge in gauges) / 4):
+        source = files[0].source
+        raise DataError(
+            f"In {label}, {faults['disputed']:,} times come twice for one gauge with different amounts. Gauges or "
+            "times are "
+            "not being told apart.\n"
+            f"Set {source.setting('station')} or {source.setting('time')}, or name each file after its gauge."
+        )
     for fault, (kind, text) in _FAULTS.items():
         notes.tally(kind, label, faults[fault], "reading", text)
     notes.tally("read", label, len(gauges), "gauge")
@@ -68,10 +77,16 @@ def read_network(
     )
 
 
+def _is_running_total(mm: Array) -> bool:
+    """It climbs in steps and then holds a height that rain never keeps up, until it is reset."""
+    changes = np.diff(mm)
+    rises, falls, held = (changes > 0).sum(), (changes < 0).sum(), ((changes == 0) & (mm[1:] > 20)).sum()
+    return bool(rises >= 3 * max(falls, 1) and held >= max(8, ((changes != 0) & (mm[1:] > 20)).sum() / 2))
+
+
 def _refuse_running_totals(rows: pd.DataFrame, records: Records) -> None:
     mm = rows["mm"].to_numpy()[rows["state"] == AMOUNT]
-    changes = np.diff(mm)
-    if (changes > 0).sum() >= 10 + 10 * (changes < 0).sum() and (mm > 0).mean() > 0.5 and (changes == 0).sum() >= 10:
+    if _is_running_total(mm):
         raise DataError(
             f"In {records.source.name}, the rain at {rows['station'].iloc[0]} hardly ever falls from one reading to "
             "the "

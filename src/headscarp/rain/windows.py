@@ -38,9 +38,15 @@ def parse_window(start: When, end: When, local_timezone: str | None = None) -> t
     """From the start of `start` to `end`, in whole hours. A bare date as `end` includes that day."""
     times = []
     for given in (start, end):
-        found = parse_dates(pd.Series([given], dtype=object), Source(Path("The start or end"))).iloc[0]
-        if found["precision"] not in {"day", "time"}:
-            raise StudyError(f'"{given}" is not a day or a time.\nWrite it like 2025-07-28 or "2025-07-28 14:00".')
+        found, swapped = (
+            parse_dates(pd.Series([given], dtype=object), Source(Path(), day_first=way)).iloc[0]
+            for way in (True, False)
+        )
+        if found["precision"] not in {"day", "time"} or found["start"] != swapped["start"]:
+            raise StudyError(
+                f'"{given}" is not a day or a time in a form that has only one meaning.\n'
+                'Write it like 2025-07-28 or "2025-07-28 14:00".'
+            )
         shift_s = standard_offset_s(local_timezone) - found["utc_offset_s"] if local_timezone else 0
         times.append(found["start"] + timedelta(seconds=float(np.nan_to_num(shift_s))))
     first, last = times[0].floor("h"), (times[1] + timedelta(days=found["precision"] == "day")).ceil("h")
@@ -56,6 +62,7 @@ class GaugeRain:
     gauges: pd.DataFrame
     silent_hours: int  # in which no gauge was known, and which were filled from the hours round them
     imax_is_daily: bool
+    cuts_days: bool  # the window starts or ends inside a daily total
 
 
 def gauge_rain(
@@ -107,7 +114,12 @@ def gauge_rain(
         if np.isnan(values).all():
             raise NoRainError(f"No gauge has the seven days before {start:%Y-%m-%d} that Rte needs.")
         table.loc[used, measure] = values.round(3)
-    return GaugeRain(table, int(silent.sum()), "imax" in measures and bool(daily.all()))
+    return GaugeRain(
+        table,
+        int(silent.sum()),
+        "imax" in measures and bool(daily.all()),
+        bool((span_h[used][:, [0, -1]] > DAILY_H).any() and (first % 24 or stop % 24)),
+    )
 
 
 def from_total(total_mm: Array | float, hours: float, measure: Measure) -> Array:
@@ -137,10 +149,11 @@ def _filled(mm: Array, points: Array, used: Array, silent: Array) -> Array:
 
 
 def _dry_among_wet(totals: Array, points: Array, working: Array) -> Array:
-    """A blocked funnel reads exactly nothing."""
+    """A blocked funnel reads next to nothing."""
     stuck = np.zeros(len(totals), bool)
     around = np.append(totals[working], -1)[nearest_neighbours(points[working])]
-    stuck[working] = (totals[working] == 0) & (around >= WET_MM).all(axis=1)
+    usual = np.median(around, axis=1)
+    stuck[working] = (usual >= WET_MM) & (totals[working] <= 0.01 * usual)
     return stuck
 
 

@@ -33,6 +33,7 @@ def write_sheet(
     pairs: pd.DataFrame,
     agreement: dict[str, dict[str, float]] | None,
     notes: Notes,
+    checksum: str,
 ) -> None:
     """Of many landslides it shows an even spread, from the surest to the least sure."""
     images = {f"{image.scene.day:%F}": image for image in series}
@@ -64,6 +65,7 @@ def write_sheet(
         total=len(landslides),
         pairs=pairs.to_dict("records"),
         agreement=agreement,
+        checksum=checksum,
     )
 
 

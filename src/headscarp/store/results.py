@@ -6,7 +6,7 @@ move in. If that is cut short, the next use of the folder moves the earlier ones
 
 import json
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,10 +47,12 @@ def results_folder(
 
 
 @contextmanager
-def result_file(out: Path, inputs: Collection[Path] = ()) -> Iterator[Path]:
+def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """Yield a path to write one result at. On success it replaces `out`, and any files beside it come along."""
     if out.resolve() in {path.resolve() for path in inputs}:
         raise OutputError(f"{out} is one of this job's inputs.\nChoose another --out.")
+    if out.is_dir() or (out.exists() and out.stat().st_size and not is_ours(out)):
+        raise OutputError(f"{out} exists, and is not as Headscarp wrote it.\nChoose another --out, or delete it.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=out.parent, prefix=".headscarp-") as folder:
@@ -81,14 +83,25 @@ class _Folder:
                 f"{self.out} already holds {listed(foreign)}, which Headscarp did not write there.\n"
                 "Choose another --out, or move those files."
             )
+        sizes = _read(self.owned)["bytes"] if owned else {}
+        if edited := [
+            name for name in owned if (self.out / name).exists() and (self.out / name).stat().st_size != sizes[name]
+        ]:
+            raise OutputError(
+                f"{listed(edited)} in {self.out} has been edited since it was written.\n"
+                "Move or delete it, or choose another --out."
+            )
         read = {path.resolve() for path in inputs}
         if used := [name for name in owned if (self.out / name).resolve() in read]:
             raise OutputError(f"{self.out} holds {listed(used)}, which this job reads.\nChoose another --out.")
 
     def swap(self) -> None:
         names = sorted((file.name for file in self.new.iterdir()), key=lambda name: name == SEAL)
+        sizes = {name: (self.new / name).stat().st_size for name in names}
         self.old.mkdir()
-        (self.scratch / "names").write_text(json.dumps({"job": self.job, "names": names}), encoding="utf-8")
+        (self.scratch / "names").write_text(
+            json.dumps({"job": self.job, "names": names, "bytes": sizes}), encoding="utf-8"
+        )
         (self.scratch / "names").replace(self.arriving)
         for name in reversed(_names_in(self.owned)):
             # A GIS keeps statistics and pyramids beside a raster, and would show them for the new one.

@@ -16,7 +16,7 @@ from headscarp.imagery import Image
 from headscarp.inventory import Period
 from headscarp.io.labels import key_of, label_of
 from headscarp.io.projections import parse_crs
-from headscarp.io.source import Source, expand
+from headscarp.io.source import Source, expand, named
 from headscarp.rain import Records
 from headscarp.rain.formats.clock import standard_offset_s
 from headscarp.rain.windows import parse_window
@@ -156,6 +156,10 @@ class RainSection(RecordsOptions):
             or next((entry.timezone for entry in self.records if entry.timezone), None)
         )
 
+    @property
+    def local_offset_s(self) -> float | None:
+        return standard_offset_s(self.local_zone) if self.local_zone else None
+
     def all_records(self, section: str | None) -> list[Records]:
         shared = self.model_dump(include=set(RecordsOptions.model_fields), exclude_defaults=True)
         entries = (entry.model_copy(update=shared | entry.model_dump(exclude_defaults=True)) for entry in self.records)
@@ -164,7 +168,12 @@ class RainSection(RecordsOptions):
     def stations_source(self, section: str | None) -> Source | None:
         if self.stations is None:
             return None
-        source = self.stations.source(self.stations.path, section)
+        stated = self.stations.model_dump(exclude={"path"}, exclude_none=True)
+        source = (
+            self.stations.source(self.stations.path, section)
+            if section
+            else replace(named(self.stations.path), **stated)
+        )
         return replace(source, assume_crs=source.assume_crs or self.assume_crs)
 
 
@@ -239,6 +248,15 @@ class Study(Section):
     def recipe(self) -> Recipe:
         return replace(RECIPES[self.model.recipe], **self.model.model_dump(exclude={"recipe"}, exclude_none=True))
 
+    @model_validator(mode="after")
+    def _refuse_the_answer_as_a_factor(self) -> "Study":
+        for name, factor in self.factors.items():
+            if factor.path in self.inventory.path and factor.layer == self.inventory.layer:
+                raise ValueError(
+                    f"[factors.{name}] is the inventory itself, which would give the answers away. Remove it."
+                )
+        return self
+
     def dem_source(self) -> Source:
         return self.area.source(self.area.dem, self.section("area"))
 
@@ -254,20 +272,20 @@ class Study(Section):
 
     def sources(self) -> list[Source]:
         """Every file that the study names."""
-        named = [
+        found = [
             self.dem_source(),
             self.surveyed_source(),
             *self.inventory_sources(),
             *map(self.factor_source, self.factors),
         ]
-        named += [self.event_source(event) for event in self.events]
-        named += [source for image in self.all_images() for source in image.sources()]
+        found += [self.event_source(event) for event in self.events]
+        found += [source for image in self.all_images() for source in image.sources()]
         if self.rain:
-            named += [
+            found += [
                 source for entry in self.rain.all_records(self.section("rain")) for source in expand(entry.source)
             ]
-            named.append(self.rain.stations_source(self.section("rain.stations")))
-        return [source for source in named if source]
+            found.append(self.rain.stations_source(self.section("rain.stations")))
+        return [source for source in found if source]
 
     def all_images(self) -> list[Image]:
         return [image for entry in self.images for image in entry.images(self.section("[images]"))]

@@ -71,7 +71,8 @@ def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, H
         {"storm": (PeriodFolds(), "all the others")} if samples.rain_columns else {}
     )
     for name, (splitter, others) in by_period.items():
-        if splits := list(splitter.split(None, samples.slid, samples.period)):
+        unseen = (_without_old_scars(samples, *split) for split in splitter.split(None, samples.slid, samples.period))
+        if splits := [(train, test) for train, test in unseen if samples.slid[test].any()]:
             names = [_span(samples, test) for _, test in splits]
             found[name] = _hold_out(model, samples, splits, names, block, f"each period tested on a model of {others}")
     if samples.periods[0].start and "time" not in found:
@@ -81,6 +82,12 @@ def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, H
 
 def fit(model: Any, samples: Samples, rows: Array | slice = slice(None)) -> Any:
     return clone(model).fit(samples.values[rows], samples.slid[rows], sample_weight=samples.weight[rows])
+
+
+def _without_old_scars(samples: Samples, train: Array, test: Array) -> Split:
+    """An inventory may map one scar again and again, and finding it where it was learned is no skill."""
+    learned = np.isin(samples.unit[test], samples.unit[train[samples.slid[train]]])
+    return train, test[~learned]
 
 
 def _span(samples: Samples, rows: Array) -> str:

@@ -13,12 +13,13 @@ from headscarp.errors import DataError, StudyError
 from headscarp.factors.rain import ScaledRainfall
 from headscarp.inventory.reading import Keep
 from headscarp.io.rasters import Raster
-from headscarp.io.source import Source
+from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import When, parse_window
 from headscarp.report import write_forecast_report
 from headscarp.report.classes import LEGEND
 from headscarp.report.maps import Backdrop
+from headscarp.study.loading import checked
 from headscarp.tasks import stage
 from headscarp.terrain import Distance
 from headscarp.verification.counts import count_range
@@ -30,6 +31,7 @@ from headscarp.workflows.saved import GROUND, HILLSHADE, MODEL, About
 FAR_KM = 20
 
 
+@checked
 def forecast(
     run: str | Path,
     out: str | Path,
@@ -61,9 +63,13 @@ def forecast(
     _check_options(start, end, bool(files), total_mm, wettest_day_mm, scale, reach_m)
     raster = incoming.rain_raster(files)
     settings = None if raster or total_mm is not None else incoming.gauge_settings(saved, files, stations, records)
+    if settings is None and (records or stations):
+        raise StudyError(
+            f"`{next(iter(records), 'stations')}` is not an option for a rain raster or a what-if, which are in mm."
+        )
     zone = next((section.local_zone for section in (settings, about.study.rain) if section), None)
     window = parse_window(start, end, zone) if start and end else None
-    asset_files, incident_files = incoming.sources_of(assets), [Source(Path(incidents))] if incidents else []
+    asset_files, incident_files = incoming.sources_of(assets), [named(incidents)] if incidents else []
     inputs = [
         *map(saved.source, (MODEL, GROUND, HILLSHADE)),
         *(incoming.gauge_sources(settings) if settings else files),
@@ -94,7 +100,9 @@ def forecast(
         if asset_files:
             tables["assets"] = places.rank_assets(asset_files, reach_m, scores, about, notes)
         if incident_files:
-            reported = places.read_incidents(incident_files[0], incident_date, keep, window, grid, notes)
+            reported = places.read_incidents(
+                incident_files[0], incident_date, keep, window, grid, notes, settings or about.study.rain
+            )
             tables["incidents"] = places.check_incidents(reported, scores, about)
         for name, table in tables.items():
             write_csv(table, work.folder / f"{name}.csv")

@@ -22,12 +22,12 @@ from headscarp.imagery.correction import Heights
 from headscarp.imagery.scars import find_scars
 from headscarp.imagery.scene import ROLES, in_order
 from headscarp.io.projections import window_of, working_grid
-from headscarp.io.source import Source
+from headscarp.io.source import Source, named, sha256
 from headscarp.io.vectors import read_vector, write_vector
 from headscarp.notes import Notes
 from headscarp.report.sheet import write_sheet
 from headscarp.store import Workspace, result_file
-from headscarp.study.loading import validated
+from headscarp.study.loading import checked, validated
 from headscarp.study.schema import ImageSection
 from headscarp.verification.outlines import agreement
 from headscarp.workflows.job import input_files, whole_raster, write_raster_file
@@ -62,6 +62,7 @@ class Ndvi:
         return self.corrected.ndvi if name == "ndvi" else lambda tile: self.corrected.read(tile)[ROLES.index(name)]
 
 
+@checked
 def ndvi(image: Given, dem: str | Path | None = None, *, reference: Given | None = None, **options: Any) -> Ndvi:
     """NDVI on the image's grid: corrected for relief given a `dem`, and normalised given a `reference` image.
 
@@ -91,6 +92,7 @@ class Detection:
     notes: Notes
 
 
+@checked
 def detect(
     images: Sequence[Given],
     dem: str | Path,
@@ -111,7 +113,7 @@ def detect(
         raise StudyError("Detection needs two or more images, each with its own date.")
     inputs, heights = _inputs(entries, dem, reference), _heights(dem)
     grid = _within_dem(working_grid(scenes[0].grid), dem)
-    truth = _reference(Source(Path(reference)), grid, notes) if reference else None
+    truth = _reference(named(reference), grid, notes) if reference else None
     first = correct(scenes[0], grid, heights, notes)
     series = [first, *(correct(scene, grid, heights, notes, first) for scene in scenes[1:])]
     least = max(1, int(np.ceil(min_area_m2 / grid.cell_area - 1e-6))) if min_area_m2 else 4
@@ -120,10 +122,18 @@ def detect(
     scores = None if truth is None else agreement(landslides.geometry.to_numpy(), truth)
     detection = Detection(landslides, pd.DataFrame([pair for _, pair in found]), scores, notes)
     if out:
-        with result_file(Path(out), inputs) as path:
+        with result_file(Path(out), inputs, _is_unedited) as path:
             write_vector(landslides, path)
-            write_sheet(path.with_suffix(".html"), landslides, series, grid, detection.pairs, scores, notes)
+            write_sheet(
+                path.with_suffix(".html"), landslides, series, grid, detection.pairs, scores, notes, sha256(path)
+            )
     return detection
+
+
+def _is_unedited(outlines: Path) -> bool:
+    """People mend detected outlines by hand. The sheet records the file as it was written."""
+    sheet = outlines.with_suffix(".html")
+    return sheet.is_file() and sha256(outlines).encode() in sheet.read_bytes()
 
 
 def _between(change: Change, grid: Grid, least_pixels: int, notes: Notes) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
@@ -154,17 +164,17 @@ def _images(given: Sequence[Given], options: Mapping[str, Any]) -> list[Image]:
 
 def _inputs(images: Sequence[Image], *others: str | Path | None) -> list[Path]:
     return input_files(
-        [*(source for image in images for source in image.sources()), *(Source(Path(path)) for path in others if path)]
+        [*(source for image in images for source in image.sources()), *(named(path) for path in others if path)]
     )
 
 
 def _heights(dem: str | Path) -> Heights:
-    opened = Dem.open(Source(Path(dem)))
+    opened = Dem.open(named(dem))
     return lambda tile: opened.read(tile)[0]
 
 
 def _within_dem(grid: Grid, dem: str | Path) -> Grid:
-    part = window_of(grid, Dem.open(Source(Path(dem))).raster.grid)
+    part = window_of(grid, Dem.open(named(dem)).raster.grid)
     if not part.size:
         raise DataError(
             f"The images do not overlap {Path(dem).name}.\nCheck that they are the right files, and their CRS."

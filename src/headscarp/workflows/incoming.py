@@ -22,7 +22,7 @@ from headscarp.factors.rain import (
 )
 from headscarp.grid import Grid
 from headscarp.io.rasters import is_raster
-from headscarp.io.source import Source, expand
+from headscarp.io.source import Source, expand, named
 from headscarp.io.tables import is_table
 from headscarp.notes import Notes
 from headscarp.rain.gauge import record_mm
@@ -47,7 +47,7 @@ class Storm:
 
 def sources_of(paths: Paths | None) -> list[Source]:
     listed = [paths] if isinstance(paths, str | Path) else paths or []
-    return [source for path in listed for source in expand(Source(Path(path)))]
+    return [source for path in listed for source in expand(named(path))]
 
 
 def open_storm_run(folder: str | Path) -> SavedRun:
@@ -74,6 +74,10 @@ def gauge_settings(
     own = saved.about.study.rain
     if not files and own is None:
         raise StudyError("The run had no gauges.\nGive the storm with --rain or --total.")
+    if options.get("timezone") and not (options.get("local_timezone") or (own and own.local_zone)):
+        raise StudyError(
+            "The study named no time zone, so there is none to convert the records to.\nGive it with --local-timezone."
+        )
     keys = own.model_dump(exclude_defaults=True) if own else {}
     if files:
         entries = [entry.model_dump(exclude_defaults=True) for entry in own.records] if own else [{}]

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from headscarp.arrays import Array
 from headscarp.grid import Grid
-from headscarp.io.geotiff import write_cog
+from headscarp.io.geotiff import is_our_raster, write_cog
 from headscarp.io.projections import crs_name
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source, sha256
@@ -41,7 +41,7 @@ class Result:
         """A row for each way of verifying: the AUC, its 95% interval, and slope alone on the same test."""
         rows = {
             name: [*test["model"]["auc"].values(), test["slope_alone"]["auc"]["value"], test["landslides"]]
-            for name, test in self.metrics["verification"].items()
+            for name, test in self.metrics.get("verification", {}).items()
         }
         return pd.DataFrame.from_dict(rows, "index", columns=["auc", "low", "high", "slope_alone", "landslides"])
 
@@ -122,7 +122,7 @@ def write_raster_file(
     block: tuple[int, int],
 ) -> None:
     """One raster as a job's whole result, in bounded memory."""
-    with result_file(Path(out), inputs) as draft, threadpool_limits(1):
+    with result_file(Path(out), inputs, is_our_raster) as draft, threadpool_limits(1):
         cells = Workspace(draft.parent).compute("Computing", grid, function, block)
         with stage("Writing"):
             write_cog(draft, grid, cells.band, title)

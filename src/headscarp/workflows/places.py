@@ -20,6 +20,7 @@ from headscarp.io.vectors import read_vector
 from headscarp.notes import Notes
 from headscarp.report.classes import LEGEND, classify
 from headscarp.store import TiledArray
+from headscarp.study.schema import RainSection
 from headscarp.verification.exposure import distance_to_flagged, scores_under
 from headscarp.workflows.job import rows_of
 from headscarp.workflows.saved import About
@@ -93,16 +94,16 @@ def read_incidents(
     window: tuple[datetime, datetime] | None,
     grid: Grid,
     notes: Notes,
+    rain: RainSection | None,
 ) -> gpd.GeoDataFrame:
     """Reported incidents as points; if they are dated, only those in the window."""
-    found = read_landslides([source], grid, notes, date or ANY_DATE, keep)
+    found = read_landslides([source], grid, notes, date or ANY_DATE, keep, rain.local_offset_s if rain else None)
     if "start" not in found:
         notes.add("assumed", source.name, "it has no date field, so all its incidents belong to this storm")
     elif window:
         dated = found["precision"].isin(["day", "time"])
         note_left_out(found[~dated], "without a day", notes)
-        latest = found["start"] + pd.to_timedelta((found["precision"] == "day") * 23, "h")
-        during = (latest >= window[0]) & (found["start"] < window[1])
+        during = (found["end"] > window[0]) & (found["start"] < window[1])
         notes.tally("left out", source.name, (dated & ~during).sum(), "incident", "at other times")
         found = found[dated & during]
     points = found.representative_point()

@@ -28,7 +28,12 @@ def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
     recipe, area = study.recipe, open_area(study, workspace, notes)
     with stage("Reading the inventory"):
         landslides = read_landslides(
-            study.inventory_sources(), area.grid, notes, study.inventory.date, study.inventory.keep
+            study.inventory_sources(),
+            area.grid,
+            notes,
+            study.inventory.date,
+            study.inventory.keep,
+            study.rain.local_offset_s if study.rain else None,
         )
     gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain else None
     inventory = sort_into_periods(landslides, study, gauges, area.grid, notes)

@@ -1,5 +1,6 @@
 """Jobs on rain alone: events from records, and the state of the gauges."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,12 +13,13 @@ from headscarp.rain import Network, find_events, find_storms, read_network, year
 from headscarp.rain.checks import contradictions, locate, review
 from headscarp.rain.events import RteForm, Rule
 from headscarp.store import result_file
-from headscarp.study.loading import validated
+from headscarp.study.loading import checked, validated
 from headscarp.study.schema import RainSection
 from headscarp.workflows.incoming import Paths, gauge_sources, sources_of
 from headscarp.workflows.job import input_files
 
 
+@checked
 def rain_events(
     records: Paths,
     out: str | Path | None = None,
@@ -57,11 +59,12 @@ def rain_events(
         )
         table = events
     if out:
-        with result_file(Path(out), inputs) as path:
+        with result_file(Path(out), inputs, _is_our_table) as path:
             write_csv(_without_idle_columns(table), path)
     return table
 
 
+@checked
 def rain_gauges(
     records: Paths, out: str | Path | None = None, *, notes: Notes | None = None, **options: Any
 ) -> pd.DataFrame:
@@ -70,9 +73,18 @@ def rain_gauges(
     network, inputs = _read(records, options, notes)
     table = _reviewed(network, notes).round({"coverage": 4})
     if out:
-        with result_file(Path(out), inputs) as path:
+        with result_file(Path(out), inputs, _is_our_table) as path:
             write_csv(table, path)
     return table
+
+
+def _is_our_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        return (
+            file.readline(200)
+            .removeprefix(BOM_UTF8)
+            .startswith((b"station,start,end,", b"station,year,start,", b"start,end,gauges,"))
+        )
 
 
 def _read(records: Paths, options: dict[str, Any], notes: Notes) -> tuple[Network, list[Path]]:
@@ -95,7 +107,7 @@ def _reviewed(network: Network, notes: Notes) -> pd.DataFrame:
 
 def _without_idle_columns(table: pd.DataFrame) -> pd.DataFrame:
     """`wettest_day_mm` is written only for daily records, and `complete` only if some event is not."""
-    if "complete" not in table:
+    if "peak" not in table:
         return table
     idle = {"peak": True, "wettest_day_mm": table["wettest_day_mm"].isna().all(), "complete": table["complete"].all()}
     return table.drop(columns=[name for name, is_idle in idle.items() if is_idle])

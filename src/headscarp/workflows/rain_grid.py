@@ -1,6 +1,6 @@
 """One rain field, from values at points to the grid of any raster."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,15 +13,17 @@ from headscarp.errors import DataError, StudyError, listed
 from headscarp.grid import Grid
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import is_true_metres, local_crs, parse_crs, working_grid
-from headscarp.io.rasters import Raster
-from headscarp.io.source import Source
+from headscarp.io.rasters import FILL_VALUES, Raster
+from headscarp.io.source import Source, named
 from headscarp.io.tables import find_column
 from headscarp.io.vectors import place, read_features
 from headscarp.notes import Notes
 from headscarp.rain import Idw, Kriging, Variogram
 from headscarp.rain.checks import REACH_M
-from headscarp.rain.formats.amounts import MISSING_CODES
+from headscarp.rain.formats.amounts import parse_amounts
+from headscarp.rain.records import LATER, Records
 from headscarp.rain.variogram import MODELS, Model
+from headscarp.study.loading import checked
 from headscarp.workflows.job import whole_raster, write_raster_file
 
 _BLOCK = (128, 2048)
@@ -52,6 +54,8 @@ class RainGrid:
 
     def write(self, out: str | Path, variance: str | Path | None = None) -> None:
         """Write the field, and on request its variance, in bounded memory."""
+        if variance and Path(variance).resolve() == Path(out).resolve():
+            raise StudyError("The variance needs a file of its own.\nChange --variance.")
         jobs = [(variance, self._variance, "Kriging variance")] if variance else []
         for path, function, title in [*jobs, (out, self._rain, "Rain")]:
             write_raster_file(path, self.like.grid, function, title, self.inputs, _BLOCK)
@@ -77,6 +81,7 @@ class RainGrid:
         return x, y, self.like.read(tile)[0] if self.drift else None
 
 
+@checked
 def rain_grid(
     points: str | Path,
     value: str,
@@ -95,13 +100,13 @@ def rain_grid(
     Kriging fits a spherical or exponential variogram, unless given a model to fit or a whole `Variogram`. With
     `drift="elevation"`, `like` must be a DEM. IDW weights by distance to the `power`.
     """
-    if method not in {"kriging", "idw"} or not 0.5 <= power <= 8 or (method == "idw" and (drift or variogram)):
+    if not 0.5 <= power <= 8 or (method == "idw" and (drift or variogram)):
         raise StudyError(
             "The method is kriging, which may have a variogram and a drift, or idw, with a power from 0.5 to 8."
         )
     source, raster, notes = (
         Source(Path(points), assume_crs=assume_crs, x=x, y=y),
-        Raster.open(Source(Path(like), band=1)),
+        Raster.open(replace(named(like), band=named(like).band or 1)),
         Notes(),
     )
     rows = read_features(source, [value])
@@ -114,8 +119,8 @@ def rain_grid(
     in_metres = raster.grid.crs is None or is_true_metres(raster.grid)
     plane = raster.grid if in_metres else working_grid(raster.grid, local_crs(raster.grid))
     rows = place(rows, source, plane, notes, REACH_M)
-    mm = parse_numbers(rows[source.field(value, rows, "value")], source)
-    known = (mm >= 0) & ~np.isin(mm, MISSING_CODES[1:])
+    mm, state = parse_amounts(rows[source.field(value, rows, "value")], "mm", Records(source), notes)
+    known = state < LATER
     notes.tally(
         "left out", source.name, (~known).sum(), "point", f"without an amount (row {listed(rows.index[~known], 5)})"
     )
@@ -147,6 +152,7 @@ def _heights(rows: pd.DataFrame, source: Source, dem: Raster) -> Array:
     """Each point's stated height, or else the DEM's there."""
     field = find_column(rows.columns, _HEIGHT_NAMES)
     heights = parse_numbers(rows[field], source).copy() if field else np.full(len(rows), np.nan)
+    heights[np.isin(heights, (*FILL_VALUES, -999))] = np.nan
     places = (rows.centroid.to_crs(dem.grid.crs) if dem.grid.crs else rows.centroid).get_coordinates().to_numpy()
     cells = np.floor(dem.grid.locate(*places.T)).astype(int).T
     for index in np.flatnonzero(np.isnan(heights)):

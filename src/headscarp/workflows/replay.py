@@ -12,7 +12,7 @@ from headscarp.errors import DataError, StudyError
 from headscarp.factors.rain import GaugeRainfall
 from headscarp.inventory.reading import Keep
 from headscarp.io.rasters import Raster
-from headscarp.io.source import Source
+from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import NoRainError, When, parse_window
 from headscarp.report import write_replay_report
@@ -49,7 +49,9 @@ def replay(
     if not (1 <= window_days <= 30 and 0 < alert_share <= 1):
         raise StudyError("--window must be from 1 to 30 days, and --alert-share above 0 and at most 1.")
     saved = incoming.open_storm_run(run)
-    about, reports = saved.about, Source(Path(incidents))
+    about, reports = saved.about, named(incidents)
+    if incoming.rain_raster(incoming.sources_of(rain)):
+        raise StudyError("A replay needs gauge records, since a raster has only one total.")
     settings = incoming.gauge_settings(saved, incoming.sources_of(rain), stations, records)
     first, last = parse_window(start, end, settings.local_zone)
     days = pd.date_range(first.date(), last - timedelta(hours=1))
@@ -60,7 +62,7 @@ def replay(
         gauges = incoming.saved_gauges(saved, settings, grid, work.notes)
         ground = work.workspace.compute("Reading the ground", grid, saved.ground(first, work.workspace, work.notes))
         reported = places.read_incidents(
-            reports, incident_date, keep, (days[0], days[-1] + timedelta(days=1)), grid, work.notes
+            reports, incident_date, keep, (days[0], days[-1] + timedelta(days=1)), grid, work.notes, settings
         )
         if "start" not in reported:
             raise DataError(

@@ -138,5 +138,9 @@ def note_gauge_rain(fell: GaugeRain, period: str, notes: Notes, statuses: Sequen
     notes.tally(
         "assumed", period, fell.silent_hours, "hour", "that no gauge reported, taken to be like the hours next to them"
     )
+    if fell.cuts_days:
+        notes.add(
+            "warning", period, "it starts or ends within a day, and daily gauges' rain is shared evenly over that day"
+        )
     if fell.imax_is_daily:
         notes.add("assumed", period, "all gauges are daily, so the wettest day stands in for the wettest hour")

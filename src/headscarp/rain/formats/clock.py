@@ -1,5 +1,7 @@
 """From a file's time stamps to intervals in local standard time."""
 
+import re
+from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -12,13 +14,14 @@ from headscarp.io.dates import parse_dates
 from headscarp.notes import Notes
 from headscarp.rain.records import AMOUNT, DAY_S, HOUR_S, Records
 
+_FIXED_ZONE = re.compile(r"(?:UTC|GMT)?([-+])(0?\d|1[0-4]):?([0-5]\d)?")
+
 
 def standard_offset_s(zone: str, year: int = 2025) -> float:
     """A zone's offset from UTC outside daylight saving time. It is a name such as Asia/Taipei, or +08:00."""
+    if fixed := _FIXED_ZONE.fullmatch(zone):
+        return int(f"{fixed[1]}1") * (int(fixed[2]) * HOUR_S + int(fixed[3] or 0) * 60)
     try:
-        if zone.removeprefix("UTC")[:1] in {"+", "-"}:
-            hours, _, minutes = zone.removeprefix("UTC").partition(":")
-            return int(f"{hours[0]}1") * (abs(int(hours)) * HOUR_S + int(minutes or 0) * 60)
         offsets = (ZoneInfo(zone).utcoffset(datetime(year, month, 1)) or timedelta() for month in (1, 7))
         return min(offsets).total_seconds()
     except (LookupError, ValueError, OSError):
@@ -51,21 +54,33 @@ def intervals(
     table = pd.DataFrame({"station": stations.astype("category").array, "mm": mm, "state": state})[usable]
     table["end"] = dates["start"].to_numpy()[usable].astype(np.int64)
     table["offset"] = dates["utc_offset_s"].to_numpy()[usable]
+    table["bare"] = (dates["precision"] == "day").to_numpy()[usable]
+    if table["offset"].notna().any() and not (local_zone or records.timezone):
+        notes.add(
+            "warning", source.name, "its times state a zone and the study states none, so its zone is taken as local"
+        )
+    if records.stamps is None and written.head(50).astype(str).str.contains(" 24:00").any():
+        records = replace(records, stamps="end")
     gauges = [_one_gauge(rows, records, local_zone) for _, rows in table.groupby("station", observed=True, sort=False)]
     return pd.concat(gauges, ignore_index=True)
 
 
 def _one_gauge(rows: pd.DataFrame, records: Records, local_zone: str | None) -> pd.DataFrame:
-    stamps = rows["end"].to_numpy()
-    if not (stamps % DAY_S).any():  # spreadsheets give bare dates a time of midnight
-        start, end = stamps, stamps + DAY_S
-    elif records.stamps == "start":
-        local = _local(stamps, rows["offset"].to_numpy(), records, local_zone)
-        start, end = local, -_starts(-local)
-    else:
-        end = _local(stamps, rows["offset"].to_numpy(), records, local_zone)
-        start = _starts(end, shortest=records.omits_dry)
-    rows = rows.drop(columns="offset").assign(start=start, end=end)
+    stamps, offsets = rows["end"].to_numpy(), rows["offset"].to_numpy()
+    timed = np.sort(stamps[stamps % DAY_S != 0])
+    # Spreadsheets give a bare date the time of midnight, and write midnight as a bare date: neighbours tell which.
+    alone = np.searchsorted(timed, stamps + DAY_S // 2) == np.searchsorted(timed, stamps - DAY_S // 2)
+    is_day = alone & (rows["bare"].to_numpy() | (timed.size == 0 and records.stamps != "end"))
+    start, end = stamps.copy(), stamps + DAY_S
+    if not is_day.all():
+        local = _local(stamps[~is_day], offsets[~is_day], records, local_zone)
+        if records.stamps == "start":
+            start[~is_day], end[~is_day] = local, -_starts(-local, records.omits_dry)
+        else:
+            start[~is_day], end[~is_day] = _starts(local, records.omits_dry), local
+    rows = rows.drop(columns=["offset", "bare"]).assign(start=start, end=end)
+    if records.omits_dry and (end - start < HOUR_S).all():  # a log of a bucket's tips may have several in a minute
+        rows = rows.assign(mm=rows.groupby("end")["mm"].transform("sum")).drop_duplicates("end")
     return with_dry_spells(rows) if records.omits_dry else rows
 
 
@@ -75,7 +90,7 @@ def _local(stamps: Array, offsets: Array, records: Records, local_zone: str | No
     year, target = times.year.max(), local_zone or zone
     local_s = standard_offset_s(target, year) if target else offsets[stated].min() if stated.any() else 0
     written_s = np.full(stamps.size, standard_offset_s(zone, year) if zone else local_s)
-    if zone and zone.removeprefix("UTC")[:1] not in {"+", "-"}:
+    if zone and not _FIXED_ZONE.fullmatch(zone):
         first_time = ~times.duplicated()  # the hour that comes twice in autumn is summer time at first
         placed = times.tz_localize(zone, ambiguous=first_time, nonexistent="NaT")
         written_s = np.where(placed.isna(), written_s, stamps - placed.as_unit("s").asi8)
@@ -89,7 +104,7 @@ def _starts(ends: Array, shortest: bool = False) -> Array:
     """
     times, position = np.unique(ends, return_inverse=True)
     waits = np.diff(times) if times.size > 1 else np.array([HOUR_S])
-    usual = int(min(waits.min(), HOUR_S) if shortest else np.quantile(waits, 0.25, method="lower"))
+    usual = int(np.gcd.reduce(waits) if shortest else np.quantile(waits, 0.25, method="lower"))
     longest = usual if shortest else max(1.5 * np.median(waits), min(np.quantile(waits, 0.8), HOUR_S))
     lengths = np.concatenate([[usual], np.where(waits <= min(longest, max(1.5 * usual, HOUR_S)), waits, usual)])
     return np.asarray((times - lengths[: times.size])[position])

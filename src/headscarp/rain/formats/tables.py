@@ -15,7 +15,7 @@ from headscarp.io.vectors import X_NAMES, Y_NAMES, points_of
 from headscarp.notes import Notes
 from headscarp.rain.formats.amounts import parse_amounts, unit_of
 from headscarp.rain.formats.clock import intervals
-from headscarp.rain.records import AMOUNT, Readings, Records
+from headscarp.rain.records import AMOUNT, HOUR_S, Readings, Records
 
 STATION_NAMES = (
     *(
@@ -30,7 +30,20 @@ STATION_NAMES = (
         "stn",
         "codestacao",
     ),
-    *("站號", "站号", "測站代碼", "station", "gauge", "site", "estacao", "estacion", "stationname", "站名", "測站"),
+    *(
+        "站號",
+        "站号",
+        "測站代碼",
+        "station",
+        "gauge",
+        "site",
+        "location",
+        "estacao",
+        "estacion",
+        "stationname",
+        "站名",
+        "測站",
+    ),
 )
 _LOOSE_STATION_NAMES = ("id", "code", "name")  # which may as well number the rows
 _STAMP_NAMES = (
@@ -38,7 +51,20 @@ _STAMP_NAMES = (
     *("datahora", "fechahora", "觀測時間", "timestart", "starttime"),
 )
 _DAY_NAMES = ("date", "data", "fecha", "datum", "日期", "day")
-_CLOCK_NAMES = ("time", "hour", "hr", "hora", "時間", "时间", "時", "小時")
+_CLOCK_NAMES = (
+    "time",
+    "hour",
+    "hourending",
+    "timeutc",
+    "timelocal",
+    "localtime",
+    "hr",
+    "hora",
+    "時間",
+    "时间",
+    "時",
+    "小時",
+)
 _DAY_PARTS = (("year", "yr", "年"), ("month", "mon", "月"), ("day", "日"))
 _RAIN_NAME = re.compile(
     r"(hourly|daily)?(rain(fall)?|precip(itation|itacao|itacion)?|prcp|precp|ppt|hpcp|pp01|rr|chuva|lluvia|pluie"
@@ -46,6 +72,9 @@ _RAIN_NAME = re.compile(
 )
 _LOOSE_RAIN_NAMES = ("value", "amount", "mm", "inches")
 _TOTAL_NAMES = ("total", "sum", "mean", "average", "總和", "合計")
+_NOT_A_GAUGE = re.compile(
+    r"temp(erature)?[cf]?|(rel(ative)?)?humidity|rh|wind(speed|dir.*)?|pressure|lon(gitude)?|lat(itude)?|x|y"
+)
 _HOUR_NAME = re.compile(r"(?:h|hr|hour)?(\d\d?)(?:00|h|時)?")
 
 
@@ -60,7 +89,7 @@ def read_plain(table: pd.DataFrame, records: Records, local_zone: str | None, no
         raise DataError(f"{source.name} has a header but no readings.")
     station, value = _station_column(table, records), _rain_column(table, records)
     stations = table[station] if station else pd.Series(source.path.stem, table.index)
-    places = places_of(table, stations, records)
+    places, unit = places_of(table, stations, records), unit_of(value, records)
     if value is None and station and (days := _day_columns(table, records)):
         stations, written, amounts = (
             _stacked(stations, days),
@@ -81,16 +110,28 @@ def read_plain(table: pd.DataFrame, records: Records, local_zone: str | None, no
             )
         else:
             stations, written, amounts, places = _gauge_columns(table.drop(columns=used), written, records)
+            units = {
+                unit_of(match[0] if (match := re.search(r"[(\[].*", name)) else "", records)
+                for name in stations.unique()
+            }
+            if len(units) > 1:
+                raise DataError(
+                    f"{source.name} mixes the units {listed(sorted(units))}.\nPut each in a file of its own."
+                )
+            unit = units.pop()
         if records.stamps is None and "start" in plain(used[0]):
             records = replace(records, stamps="start")
-        if records.timezone is None and "utc" in plain(used[0]):
+        if records.timezone is None and any("utc" in plain(name) for name in used):
             records = replace(records, timezone="UTC")
-    mm, state = parse_amounts(amounts, unit_of(value, records), records, notes)
+    mm, state = parse_amounts(amounts, unit, records, notes)
     if not records.omits_dry and mm.size >= 50 and mm[state == AMOUNT].all():
         notes.add(
             "warning", source.name, f"no reading is dry; if dry times are left out, set {source.setting('omits_dry')}"
         )
-    return Readings(intervals(stations, written, mm, state, records, local_zone, notes), places)
+    readings = intervals(stations, written, mm, state, records, local_zone, notes)
+    if re.search(r"/ ?h|per.?hour", str(value).lower()):  # an intensity
+        readings["mm"] *= (readings["end"] - readings["start"]) / HOUR_S
+    return Readings(readings, places)
 
 
 def places_of(table: pd.DataFrame, stations: pd.Series, records: Records) -> gpd.GeoSeries:
@@ -126,9 +167,10 @@ def _rain_column(table: pd.DataFrame, records: Records) -> str | None:
 def _written_times(table: pd.DataFrame, records: Records) -> tuple[pd.Series, list[str]]:
     """Each row's time as text, and the columns that it came from."""
     source = records.source
-    if stamp := source.field(records.time, table, "time") if records.time else find_column(table, _STAMP_NAMES):
+    stamp = source.field(records.time, table, "time") if records.time else find_column(table, _STAMP_NAMES)
+    if stamp and not table[stamp].head(50).astype(str).str.fullmatch(r"\d{0,2}(:\d\d){0,2}").all():
         return table[stamp], [stamp]
-    day, clock = find_column(table, _DAY_NAMES), find_column(table, _CLOCK_NAMES)
+    day, clock = find_column(table, _DAY_NAMES), stamp or find_column(table, _CLOCK_NAMES)
     used = [name for usual in _DAY_PARTS if (name := find_column(table, usual))]
     if len(used) == len(_DAY_PARTS):
         year, month, date = (table[name].astype(str).str.removesuffix(".0") for name in used)
@@ -140,6 +182,12 @@ def _written_times(table: pd.DataFrame, records: Records) -> tuple[pd.Series, li
         return table[only], [only]
     if not clock:
         return days, used
+    if minute := find_column(table, ("minute", "min", "分")):
+        return days + " " + table[clock].astype(str) + ":" + table[minute].astype(str).str.zfill(2), [
+            *used,
+            clock,
+            minute,
+        ]
     times = table[clock].astype(str).replace("", "(no time)").str.replace(r"^(\d\d?)(\d\d)$", r"\1:\2", regex=True)
     return days + " " + times.str.replace(r"^(\d\d?)(\.0)?$", r"\1:00", regex=True), [*used, clock]
 
@@ -167,8 +215,11 @@ def _gauge_columns(
     """A column for each gauge. Rows headed like coordinates say where they are."""
     ignored = (*_TOTAL_NAMES, *_LOOSE_STATION_NAMES, "column1")
     names = [name for name in table if not find_column([name], ignored) and _has_readings(table[name], records)]
-    if not names:
-        raise DataError(f"{records.source.name} has no column of rain.\nSet {records.source.setting('value')}.")
+    if not names or any(_NOT_A_GAUGE.fullmatch(plain(name)) for name in names):
+        raise DataError(
+            f"{records.source.name} does not say which of its columns ({listed(table)}) is rain.\n"
+            f"Set {records.source.setting('value')}."
+        )
     heads = written.head(10).astype(str)
     heads = heads[[bool(find_column([head], X_NAMES + Y_NAMES)) for head in heads]]
     about = table.loc[heads.index, names].astype(str).set_axis(heads).T
