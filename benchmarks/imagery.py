@@ -32,7 +32,7 @@ def whole_scene():
                 place = {
                     "height": SIDE // step,
                     "width": SIDE // step,
-                    "transform": small.transform * rasterio.Affine.scale(step),
+                    "transform": small.transform @ rasterio.Affine.scale(step),
                 }
                 with rasterio.open(
                     folder / f"{name}.tif", "w", **small.profile | place, zlevel=1, num_threads="all_cpus"

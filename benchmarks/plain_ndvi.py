@@ -41,16 +41,9 @@ def plain_ndvi(before, after, dem, out):
         return band * gain + bias
 
     red, nir = normalised(1), normalised(2)
-    packing = {
-        "driver": "COG",
-        "compress": "deflate",
-        "level": 1,
-        "predictor": "yes",
-        "resampling": "average",
-        "num_threads": 2,
-    }
+    packing = {"driver": "COG", "compress": "deflate", "level": 1, "resampling": "nearest", "num_threads": 2}
     with rasterio.open(out, "w", **place | packing | {"count": 1, "dtype": "float32", "nodata": np.nan}) as dataset:
-        dataset.write((nir - red) / (nir + red), 1)
+        dataset.write(np.round((nir - red) / (nir + red) * 4096) / 4096, 1)
 
 
 if __name__ == "__main__":

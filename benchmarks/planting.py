@@ -28,10 +28,10 @@ def plant_scars(before, after, dem, out, seed, count=40):
     greenness = (bands[3] - bands[2]) / (bands[3] + bands[2])
     bright = (bands[2] > np.quantile(bands[2][~cloud], 0.9)) & (slope(heights, 30) < 3) & ~cloud
     fields = bands[:, bright & (greenness < np.quantile(greenness[bright], 0.1))]
-    outlines, fine = [], transform * rasterio.Affine.scale(0.25)
+    outlines, fine = [], transform @ rasterio.Affine.scale(0.25)
     while len(outlines) < count:
         row, column = rng.choice(np.argwhere(allowed))
-        circle = shapely.Point(transform * (column + rng.random(), row + rng.random())).buffer(
+        circle = shapely.Point(transform @ (column + rng.random(), row + rng.random())).buffer(
             30 * rng.uniform(1.3, 3.5)
         )
         blob = shapely.affinity.rotate(shapely.affinity.scale(circle, 1.3, 1 / 1.3), rng.uniform(0, 180))

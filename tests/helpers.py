@@ -63,6 +63,15 @@ def write_study(folder, area="", inventory="", rest="", path="slides.gpkg"):
     return study
 
 
+def example(name, folder, rest=""):
+    """The study file of an example, pointed at the public data."""
+    text = (Path(__file__).parent.parent / "examples" / name / "study.toml").read_text(encoding="utf-8")
+    (folder / "study.toml").write_text(
+        text.replace('"data/', f'"{DATA.as_posix()}/areas/{name}/') + rest, encoding="utf-8"
+    )
+    return folder / "study.toml"
+
+
 def command(*words):
     return CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
 

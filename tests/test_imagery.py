@@ -74,7 +74,7 @@ def test_landsat_level_2_with_its_cloud_mask(tmp_path):
     constant(tmp_path / "L8_QA_PIXEL.TIF", [*[21824] * 8, 22280])
     for path in (tmp_path, tmp_path / "L8_MTL.txt", tmp_path / "L8_SR_B4.TIF"):
         found = headscarp.ndvi(path)
-        np.testing.assert_allclose(found.values()[0], [np.nan, np.nan, *[0.275 / 0.425] * 6, np.nan], rtol=1e-5)
+        np.testing.assert_allclose(found.values()[0], [np.nan, np.nan, *[0.275 / 0.425] * 6, np.nan], atol=2e-4)
         assert (found.corrected.scene.sun, found.corrected.scene.date) == ((41.5, 150), datetime(2021, 3, 31))
 
 
@@ -96,7 +96,7 @@ def test_sentinel_2_and_its_offset(tmp_path):
         "<t><Mean_Sun_Angle><ZENITH_ANGLE>26</ZENITH_ANGLE><AZIMUTH_ANGLE>148</AZIMUTH_ANGLE></Mean_Sun_Angle></t>"
     )
     for found in (headscarp.ndvi(tmp_path / "S2.SAFE"), headscarp.ndvi(red, red=red, nir=nir)):
-        np.testing.assert_allclose(found.values()[0, :2], [np.nan, 0.75], rtol=1e-5)
+        np.testing.assert_allclose(found.values()[0, :2], [np.nan, 0.75], atol=2e-4)
         assert found.corrected.scene.sun == (64, 148)
 
 
@@ -111,7 +111,7 @@ def test_spot_whose_first_band_is_the_infrared(tmp_path):
         "<d><DATA_FILE_PATH "
         f'href="IMAGERY.TIF"/><IMAGING_DATE>2004-06-10</IMAGING_DATE>{bands}<SUN_ELEVATION>70</SUN_ELEVATION><SUN_AZIMUTH>90</SUN_AZIMUTH></d>'
     )
-    assert headscarp.ndvi(tmp_path).values()[0, 0] == pytest.approx(0.6)
+    assert headscarp.ndvi(tmp_path).values()[0, 0] == pytest.approx(0.6, abs=2e-4)
 
 
 def test_the_sun_is_estimated_from_the_date():

@@ -1,15 +1,14 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import rasterio
 import shapely
 from helpers import (
-    DATA,
     command,
+    example,
     hills,
     make_grid,
     needs_data,
@@ -146,8 +145,6 @@ def test_help_loads_no_heavy_library():
 @needs_data
 @pytest.mark.parametrize(("name", "landslides"), [("czech", 149), ("ecuador", 175), ("balakot", 3813)])
 def test_the_examples_beat_slope_alone(tmp_path, name, landslides):
-    text = (Path(__file__).parent.parent / "examples" / name / "study.toml").read_text(encoding="utf-8")
-    (tmp_path / "study.toml").write_text(text.replace('"data/', f'"{DATA.as_posix()}/areas/{name}/'), encoding="utf-8")
-    result = headscarp.run(tmp_path, tmp_path / "out")
+    result = headscarp.run(example(name, tmp_path), tmp_path / "out")
     assert result.metrics["samples"]["landslides"] == landslides
     assert result.metrics["verification"]["space"]["gain"]["low"] > 0

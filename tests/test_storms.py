@@ -117,7 +117,7 @@ def test_the_ground_score_does_not_learn_where_it_rained():
 
 
 def test_the_reference_storm_gives_the_runs_own_map(run, tmp_path):
-    storm = headscarp.forecast(run.folder, tmp_path, total_mm=run.metrics["reference_storm_mm"]["wettest_day_idw"])
+    storm = headscarp.forecast(run.folder, tmp_path, total_mm=run.metrics["reference_storm_mm"]["wettest_day_idw3"])
     for name in ("susceptibility", "classes", "probability"):
         np.testing.assert_array_equal(storm.read(name), run.read(name))
     assert storm.read("probability").sum() == pytest.approx(storm.metrics["expected_landslides"], rel=1e-4)
@@ -217,7 +217,7 @@ def test_rasters_quiet_storms_and_storms_without_gauges(tmp_path):
         write_study(write_storms(tmp_path), inventory='date = "storm"', rest=RAIN + events), tmp_path / "out"
     )
     periods = [
-        (period["name"], period["landslides"], round(period["mean_rain_mm"]["wettest_day_idw"]))
+        (period["name"], period["landslides"], round(period["mean_rain_mm"]["wettest_day_idw3"]))
         for period in found.metrics["samples"]["periods"]
     ]
     assert periods == [("Bob", 40, 200), ("Cat", 160, 400), ("Dot", 0, 30)]

@@ -15,7 +15,7 @@ from headscarp.folds import BlockFolds, ForwardFolds, spatial_blocks
 from headscarp.models import GroundModel
 from headscarp.notes import Notes
 from headscarp.store import Workspace
-from headscarp.verification import verify
+from headscarp.verification import Learner, verify
 from headscarp.verification.metrics import Ranking
 from headscarp.workflows.prepare import prepare
 
@@ -89,7 +89,9 @@ def test_clustered_noise_earns_no_skill(folder):
     """Big landslides at random places: a random split of their cells would score far above chance."""
     centres = np.random.default_rng(0).uniform(0, 2000, (40, 2)) * [1, -0.8] + [WEST, NORTH]
     write_vector(folder / "slides.gpkg", shapely.buffer(shapely.points(centres), 60))
-    found = verify(GroundModel(30, random_state=0), samples_of(folder / "study.toml"), Notes(), 0)["space"].summary
+    found = verify(Learner(GroundModel(30, random_state=0)), samples_of(folder / "study.toml"), Notes(), 0)[
+        "space"
+    ].summary
     assert found.model.auc.low < 0.5
     assert found.model.confusion.hits + found.model.confusion.misses == pytest.approx(40)
 
@@ -131,4 +133,4 @@ def test_a_scar_mapped_twice_earns_no_skill_in_time(folder):
     points = steep_points(hills(), 60)
     write_vector(folder / "slides.gpkg", [*points[:40], *points], year=[2010] * 40 + [2011] * 60)
     samples = samples_of(write_study(folder, inventory='date = "year"'))
-    assert verify(GroundModel(5, random_state=0), samples, Notes(), 0)["time"].summary.landslides == 20
+    assert verify(Learner(GroundModel(5, random_state=0)), samples, Notes(), 0)["time"].summary.landslides == 20

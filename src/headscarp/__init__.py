@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from headscarp.models.file import load_model as load_model
     from headscarp.study import Study as Study
     from headscarp.study import load_study as load_study
+    from headscarp.workflows.compare import compare as compare
     from headscarp.workflows.forecast import forecast as forecast
     from headscarp.workflows.imagery import detect as detect
     from headscarp.workflows.imagery import ndvi as ndvi
@@ -26,6 +27,7 @@ _HOMES = {
     "HeadscarpError": "errors",
     "Result": "workflows.job",
     "Study": "study",
+    "compare": "workflows.compare",
     "detect": "workflows.imagery",
     "forecast": "workflows.forecast",
     "load_model": "models.file",

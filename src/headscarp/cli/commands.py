@@ -1,14 +1,14 @@
 """The subcommands and their options."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import headscarp
 from headscarp.cli import images, rain, storms
-from headscarp.cli.options import Out, Threads, group
-from headscarp.cli.terminal import attended, show_run
+from headscarp.cli.options import Out, Threads, group, option
+from headscarp.cli.terminal import attended, show_comparison, show_run
 
 app = group()
 
@@ -48,6 +48,28 @@ def run(study: Annotated[Path, typer.Argument(help="The study file.")], out: Out
     with attended():
         result = headscarp.run(study, out, threads=threads)
     show_run(result)
+
+
+@app.command()
+def compare(
+    study: Annotated[Path, typer.Argument(help="The study file.")],
+    out: Out,
+    models: Annotated[str | None, option("Default: forest,tree,bayes,logistic.", metavar="A,B")] = None,
+    ratios: Annotated[
+        str | None, option("Other cells for each landslide cell. Default: 1,4,7,10.", metavar="N,N")
+    ] = None,
+    costs: Annotated[str | None, option("Default: ten, from 1 to 70000.", metavar="N,N")] = None,
+    verifications: Annotated[str | None, option("Default: random,space,time,event.", metavar="A,B")] = None,
+    test_from: Annotated[str | None, option("The first day of the later periods.", metavar="DAY")] = None,
+    threads: Threads = None,
+) -> None:
+    """Compare models, sample ratios, costs and ways of verifying."""
+    lists = {"models": models, "ratios": ratios, "costs": costs, "verifications": verifications}
+    choices: dict[str, Any] = {key: text.split(",") for key, text in lists.items() if text}
+    choices |= {"test_from": test_from} if test_from else {}
+    with attended():
+        result = headscarp.compare(study, out, threads=threads, **choices)
+    show_comparison(result)
 
 
 app.command()(storms.forecast)

@@ -97,3 +97,14 @@ def show_replay(result: Result) -> None:
     typer.echo("Days: " + ", ".join(f"{outcome} {count:,}" for outcome, count in figures["outcomes"].items()) + ".")
     typer.echo(f"Incidents: {figures['hits']:,} on flagged ground, {figures['misses']:,} elsewhere.")
     typer.echo(f"Open {result.folder / 'report.html'}")
+
+
+def show_comparison(result: Result) -> None:
+    from headscarp.report.comparison import summarise
+
+    show_notes(result.metrics["notes"])
+    means = summarise(result.table("comparison"))
+    plain = means[(means["cost"] <= 1) & (means["ratio"] == means["ratio"].min())]
+    aucs = plain.pivot_table("auc", "model", "verification", sort=False).rename_axis(index=None, columns="AUC, no cost")
+    typer.echo(aucs.round(3).to_string())
+    typer.echo(f"The random split is optimistic. Open {result.folder / 'report.html'}")

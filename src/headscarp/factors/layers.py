@@ -17,6 +17,7 @@ class Factor:
     name: str
     kind: Literal["number", "category", "direction", "rain"] = "number"
     classes: tuple[str, ...] = ()  # the names of the codes 0, 1, ..., for a category made from polygons
+    origin: Literal["study", "recipe"] = "study"  # a study's own maps and images go into every recipe
 
 
 @dataclass(frozen=True)

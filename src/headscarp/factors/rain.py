@@ -20,7 +20,8 @@ from headscarp.rain.gauge import record_mm
 from headscarp.rain.windows import DURATION_H, MEASURES, Measure, from_total
 from headscarp.store import TiledArray, Workspace
 
-RAIN_FACTORS = tuple(f"{measure}_{method}" for measure in MEASURES for method in ("idw", "kriging"))
+_POWERS = {"idw": 2, "idw3": 3}  # at 2, the many distant gauges together outweigh the near one
+RAIN_FACTORS = tuple(f"{measure}_{method}" for measure in MEASURES for method in (*_POWERS, "kriging"))
 
 
 def measure_of(name: str) -> Measure:
@@ -28,7 +29,7 @@ def measure_of(name: str) -> Measure:
 
 
 def rain_factors(names: Sequence[str]) -> tuple[Factor, ...]:
-    return tuple(Factor(name, "rain") for name in names)
+    return tuple(Factor(name, "rain", origin="recipe") for name in names)
 
 
 class Rainfall(Protocol):
@@ -45,12 +46,13 @@ class Rainfall(Protocol):
 class GaugeRainfall:
     """Fields through the gauges' measures. They are evaluated where they are needed, and never stored."""
 
-    def __init__(self, names: Sequence[str], gauges: pd.DataFrame, grid: Grid, idw_power: float) -> None:
+    def __init__(self, names: Sequence[str], gauges: pd.DataFrame, grid: Grid) -> None:
         self.factors, self._grid = rain_factors(names), grid
         self._fields = []
         for name in names:
             x, y, mm = gauges[["x", "y", measure_of(name)]].dropna().to_numpy().T
-            self._fields.append(Idw(x, y, mm, idw_power) if name.endswith("idw") else Kriging(x, y, mm))
+            power = _POWERS.get(name.rpartition("_")[2])
+            self._fields.append(Idw(x, y, mm, power) if power else Kriging(x, y, mm))
 
     def at(self, rows: Array, columns: Array) -> Array:
         return np.array([field.at(*self._grid.centres(rows, columns)) for field in self._fields])

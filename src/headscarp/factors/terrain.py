@@ -26,11 +26,15 @@ _LOCAL: dict[str, Callable[[Array, Array, Array], Array]] = {
 LOCAL_FACTORS = ("elevation", *_LOCAL)
 
 
+def terrain_names(local: Sequence[str], scales_m: Sequence[float]) -> list[str]:
+    return [*local, *(f"{name}_{sigma_m:g}m" for sigma_m in scales_m for name in MEASURES)]
+
+
 def terrain_layers(
     dem: TiledArray, workspace: Workspace, local: Sequence[str], scales_m: Sequence[float]
 ) -> list[Layer]:
     """The named LOCAL_FACTORS, and the measures at each Gaussian scale of half a cell or more."""
-    factors = tuple(Factor(name, "direction" if name == "aspect" else "number") for name in local)
+    factors = tuple(Factor(name, "direction" if name == "aspect" else "number", origin="recipe") for name in local)
     layers, size = [Layer(factors, partial(_read_local, dem, local))], dem.grid.cell_size
     step, moments = 1, partial(_fine_moments, dem, 1)
     for scale in (Scale(sigma_m, size) for sigma_m in sorted(scales_m) if sigma_m >= max(size) / 2):
@@ -76,4 +80,4 @@ def _scale_layer(dem: TiledArray, scale: Scale, moments: Moments, workspace: Wor
             interpolate(measures.read(window), step, tile.top - window.top * step, tile.left - window.left * step, out)
         np.subtract(dem.band(tile), out[0], out=out[0])
 
-    return Layer(tuple(Factor(f"{name}_{scale.sigma_m:g}m") for name in MEASURES), read)
+    return Layer(tuple(Factor(name, origin="recipe") for name in terrain_names((), [scale.sigma_m])), read)

@@ -10,6 +10,7 @@ from headscarp.factors.area import Area
 from headscarp.factors.layers import Factor, Layer
 from headscarp.grid import Grid
 from headscarp.imagery import Corrected, Image, Scene, correct
+from headscarp.imagery.correction import Relief
 from headscarp.imagery.scene import in_order
 from headscarp.io.rasters import WARP_BLOCK
 from headscarp.notes import Notes
@@ -25,7 +26,7 @@ class Vegetation:
         self._images: list[tuple[datetime, TiledArray]] = []
         first: Corrected | None = None
         for scene in in_order([Scene.open(image, notes) for image in images]):
-            corrected = correct(scene, area.grid, area.dem.band, notes, first)
+            corrected = correct(scene, area.grid, Relief(area.dem.band), notes, first)
             first = first or corrected
             ndvi = workspace.compute(f"Reading {scene.name}", area.grid, corrected.ndvi, WARP_BLOCK)
             self._images.append((scene.day + timedelta(days=1), ndvi))  # its hour is not known

@@ -13,7 +13,7 @@ import numpy as np
 from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.grid import Grid
-from headscarp.imagery.correction import Corrected, Heights, gradient_of, sample_windows, sampled
+from headscarp.imagery.correction import Corrected, Relief, sample_windows, sampled
 from headscarp.imagery.fits import FEWEST_PIXELS, ndvi_of, spread_of
 from headscarp.terrain.surface import slope_of
 
@@ -27,7 +27,7 @@ _LEAST_SPREAD = (0.005, 0.01, 0.01, 0.03)  # in NDVI and the logarithms of the b
 class Change:
     before: Corrected
     after: Corrected
-    heights: Heights
+    relief: Relief
     min_slope_deg: float
     greenness: Array  # the typical NDVI before of each group
     usual: Array  # for each group: NDVI, log red and log near infrared after, and log red before
@@ -37,9 +37,9 @@ class Change:
     threshold: float = 0.0
 
     @classmethod
-    def fit(cls, before: Corrected, after: Corrected, grid: Grid, heights: Heights, min_slope_deg: float) -> Change:
+    def fit(cls, before: Corrected, after: Corrected, grid: Grid, relief: Relief, min_slope_deg: float) -> Change:
         windows = sample_windows(grid, before.scene, after.scene)
-        pixels = sampled(lambda tile: _measures(before, after, heights, tile), windows) if windows else np.empty((6, 0))
+        pixels = sampled(lambda tile: _measures(before, after, relief, tile), windows) if windows else np.empty((6, 0))
         pixels = pixels[:, np.isfinite(pixels).all(axis=0)]
         if pixels.shape[1] < FEWEST_PIXELS:
             raise DataError(
@@ -57,7 +57,7 @@ class Change:
         change = cls(
             before,
             after,
-            heights,
+            relief,
             min_slope_deg,
             medians[0],
             medians[2:],
@@ -74,7 +74,7 @@ class Change:
         """The SCORE in standard deviations, NaN where either date is hidden; whether the pixel is ELIGIBLE to be a
         landslide, being steep and once vegetated; and its GLARE, the logarithm of its excess of infrared.
         """
-        measures = _measures(self.before, self.after, self.heights, tile)
+        measures = _measures(self.before, self.after, self.relief, tile)
         redder, barer, glare = self._departures(measures)
         eligible = (measures[1] > self.min_slope_deg) & (measures[0] > self.bare_ndvi)
         return np.array([_score(redder, barer, self.scatter), eligible, glare], np.float32)
@@ -91,8 +91,8 @@ def _score(redder: Array, barer: Array, scatter: float) -> Array:
     return np.asarray(np.minimum((redder + barer) / scatter, 3 * np.minimum(redder, barer) + 2))
 
 
-def _measures(before: Corrected, after: Corrected, heights: Heights, tile: Grid) -> Array:
+def _measures(before: Corrected, after: Corrected, relief: Relief, tile: Grid) -> Array:
     """NDVI before and slope; then NDVI and the logarithms of both bands after, and of red before."""
-    gradient = gradient_of(heights, tile)
+    gradient = relief.gradient(tile)
     old, new = before.read(tile, gradient), after.read(tile, gradient)
     return np.array([ndvi_of(old), slope_of(*gradient), ndvi_of(new), *np.log(np.maximum([*new, old[0]], 1e-6))])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError, OverlapError
@@ -15,9 +16,9 @@ from headscarp.imagery.scene import ROLES, Scene
 from headscarp.io.projections import window_of
 from headscarp.notes import Notes
 from headscarp.tasks import run_tasks
+from headscarp.terrain.scales import interpolate
 from headscarp.terrain.surface import derivatives, illumination
 
-Heights = Callable[[Grid], Array]
 LEAST_LIGHT = 0.05  # ground with less direct sun is in its own shadow, where a correction would only enlarge noise
 _LEAST_GRADIENT = 0.05  # flat ground says nothing of k
 _WINDOW, _WINDOWS_ACROSS, _MOST_PIXELS = 96, 8, 150_000
@@ -45,11 +46,34 @@ def sampled(read: Callable[[Grid], Array], windows: list[Grid]) -> Array:
 
 
 @dataclass(frozen=True)
+class Relief:
+    """Heights on any grid, from a DEM whose cells are `step` times as wide as the image's."""
+
+    heights: Callable[[Grid], Array]
+    step: int = 1
+
+    def gradient(self, tile: Grid) -> Array:
+        """The rise to the east and north. A coarser DEM has no more to tell than it does on its own cells."""
+        window = tile if self.step == 1 else tile.coarser(self.step).padded(1)
+        coarse = derivatives(self.heights(window.padded(1)), window.cell_size)[:2]
+        if self.step == 1:
+            return coarse
+        for axis in (1, 2):  # cells just past the DEM's edge take their neighbour's, so that none inside is lost
+            for shift in (1, -1) if np.isnan(coarse).any() else ():
+                coarse = np.where(
+                    np.isnan(coarse), ndimage.shift(coarse, np.eye(3)[axis] * shift, order=0, mode="nearest"), coarse
+                )
+        fine = np.empty((2, *tile.shape), np.float32)
+        interpolate(coarse, self.step, tile.top - window.top * self.step, tile.left - window.left * self.step, fine)
+        return fine
+
+
+@dataclass(frozen=True)
 class Corrected:
     """A scene and its fits. `light_correlation` has red's, near infrared's and NDVI's, before and after."""
 
     scene: Scene
-    heights: Heights | None = None
+    relief: Relief | None = None
     k: tuple[float, ...] = (0.0, 0.0)
     normalisation: Normalisation | None = None
     light_correlation: dict[str, tuple[float, float]] | None = None
@@ -57,8 +81,8 @@ class Corrected:
     def read(self, tile: Grid, gradient: Array | None = None) -> Array:
         """Red and near infrared; NaN where they are hidden, in shadow or off the DEM."""
         bands = self.scene.read(tile)
-        if self.heights and self.scene.sun:
-            light = illumination(gradient_of(self.heights, tile) if gradient is None else gradient, *self.scene.sun)
+        if self.relief and self.scene.sun:
+            light = illumination(self.relief.gradient(tile) if gradient is None else gradient, *self.scene.sun)
             bands = _flattened(bands, light, self.k, self.scene.sun[0])
         if self.normalisation:
             for band, gain, bias in zip(bands, self.normalisation.gain, self.normalisation.bias, strict=True):
@@ -68,10 +92,6 @@ class Corrected:
 
     def ndvi(self, tile: Grid) -> Array:
         return ndvi_of(self.read(tile))
-
-
-def gradient_of(heights: Heights, tile: Grid) -> Array:
-    return derivatives(heights(tile.padded(1)), tile.cell_size)[:2]
 
 
 def _log_light(light: Array, sun_elevation_deg: float) -> Array:
@@ -89,13 +109,13 @@ def _flattened(bands: Array, light: Array, k: tuple[float, ...], sun_elevation_d
 
 
 def correct(
-    scene: Scene, grid: Grid, heights: Heights | None, notes: Notes, reference: Corrected | None = None
+    scene: Scene, grid: Grid, relief: Relief | None, notes: Notes, reference: Corrected | None = None
 ) -> Corrected:
-    """Fit a scene's correction over a grid in metres: for relief if there are `heights`, then towards a `reference`."""
+    """Fit a scene's correction over a grid in metres: for relief if given, then towards a `reference`."""
     windows = sample_windows(grid, scene)
     if not windows:
         raise OverlapError(f"{scene.name} does not overlap the area.\nCheck that it is the right file, and its CRS.")
-    corrected = _for_relief(scene, heights, windows, notes) if heights else Corrected(scene)
+    corrected = _for_relief(scene, relief, windows, notes) if relief else Corrected(scene)
     if reference is None:
         return corrected
     shared = sample_windows(grid, scene, reference.scene)
@@ -117,14 +137,14 @@ def correct(
     return replace(corrected, normalisation=fit)
 
 
-def _for_relief(scene: Scene, heights: Heights, windows: list[Grid], notes: Notes) -> Corrected:
+def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes) -> Corrected:
     if scene.sun is None or not 0 < scene.sun[0] <= 90:
         raise DataError(
             f"{scene.name} does not say where the sun stood.\n"
             f"Set {scene.source.setting('sun_elevation')} and {scene.source.setting('sun_azimuth')}, in degrees."
         )
     bands, gradient = np.split(
-        sampled(lambda tile: np.concatenate([scene.read(tile), gradient_of(heights, tile)]), windows), 2
+        sampled(lambda tile: np.concatenate([scene.read(tile), relief.gradient(tile)]), windows), 2
     )
     if np.isnan(gradient).all():
         raise OverlapError(
@@ -152,5 +172,5 @@ def _for_relief(scene: Scene, heights: Heights, windows: list[Grid], notes: Note
         + f"{hidden:.0%} is hidden or in shadow",
     )
     return Corrected(
-        scene, heights, k, None, {name: (correlation(old, light), correlation(new, light)) for name, old, new in pairs}
+        scene, relief, k, None, {name: (correlation(old, light), correlation(new, light)) for name, old, new in pairs}
     )

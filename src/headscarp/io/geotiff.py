@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from threading import Lock
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,7 +13,7 @@ from rasterio.errors import RasterioError
 
 from headscarp.arrays import Array
 from headscarp.grid import Grid
-from headscarp.tasks import thread_count
+from headscarp.tasks import run_tasks, stage, thread_count
 
 Legend = Sequence[tuple[str, str]]  # a label and a colour (#rrggbb) for the classes 1, 2, ...
 _BLOCK = 512
@@ -32,10 +33,18 @@ def write_cog(path: Path, grid: Grid, read: Callable[[Grid], Array], title: str,
                 if legend:
                     colours = {code: tuple(bytes.fromhex(colour[1:])) for code, (_, colour) in enumerate(legend, 1)}
                     dataset.write_colormap(1, colours)
-                for tile in grid.tiles((_BLOCK, _BLOCK)):
-                    dataset.write(read(tile), 1, window=((tile.top, tile.bottom), (tile.left, tile.right)))
-            packing = {"resampling": "nearest"} if legend else {"resampling": "average", "predictor": "yes"}
-            rasterio.shutil.copy(draft, path, driver="COG", compress="deflate", level=1, bigtiff="if_safer", **packing)
+                lock = Lock()
+
+                def write(tile: Grid) -> None:
+                    values = read(tile)
+                    with lock:
+                        dataset.write(values, 1, window=((tile.top, tile.bottom), (tile.left, tile.right)))
+
+                run_tasks(write, grid.tiles((_BLOCK, 4 * _BLOCK)), f"Writing {path.name}")
+            # Overviews by the nearest cell keep classes whole, and take a fraction of the time of averages.
+            packing = {"compress": "deflate", "level": 1, "resampling": "nearest", "bigtiff": "if_safer"}
+            with stage(f"Compressing {path.name}"):
+                rasterio.shutil.copy(draft, path, driver="COG", **packing)
     except (RasterioError, CPLE_BaseError) as error:
         raise OSError(f"{path.name}: {error.__cause__ or error}") from error
     finally:

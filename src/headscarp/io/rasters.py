@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -98,10 +98,13 @@ class Raster:
     def read(self, grid: Grid, method: Method = "bilinear") -> tuple[Array, int]:
         """Float32 values on a grid, with NaN for no data; and how many cells held an undeclared fill value."""
         with _opened(self.source) as dataset:
-            if same_crs(grid.crs, self.grid.crs) and (window := self._same_cells(grid)):
-                values, filled = self._read_window(dataset, window)
-                return values, int(filled.sum())
-            return self._warp(dataset, grid, method)
+            return self._read(dataset, grid, method)
+
+    def _read(self, dataset: Any, grid: Grid, method: Method) -> tuple[Array, int]:
+        if same_crs(grid.crs, self.grid.crs) and (window := self._same_cells(grid)):
+            values, filled = self._read_window(dataset, window)
+            return values, int(np.count_nonzero(filled))
+        return self._warp(dataset, grid, method)
 
     def _same_cells(self, grid: Grid) -> Grid | None:
         """The file's window that is this grid, if they differ by no more than rounding."""
@@ -122,8 +125,10 @@ class Raster:
                 inside[inside == np.float32(np.clip(dataset.nodatavals[band - 1], -_HUGE, _HUGE))] = np.nan
             elif MaskFlags.all_valid not in flags:
                 inside[dataset.read_masks(band, window=where) == 0] = np.nan
-        values[np.abs(values) >= _HUGE] = np.nan
-        filled = np.isin(values, self.fill_values)
+        low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+        if max(-low, high) >= _HUGE:
+            values[np.abs(values) >= _HUGE] = np.nan
+        filled = np.isin(values, [fill for fill in self.fill_values if low <= fill <= high])
         scale, offset = self.scaling
         if (scale, offset) != (1, 0):
             values = values * np.float32(scale) + np.float32(offset)
@@ -157,6 +162,14 @@ class Raster:
             if filled.any():
                 repaired = int((_resample(filled.astype(np.float32), window, grid, "nearest") == 1).sum())
         return warped, repaired
+
+
+def read_bands(bands: Sequence[Raster], grid: Grid) -> Array:
+    """Several rasters as planes. Bands of one file are read through one handle, so that it is unpacked only once."""
+    with ExitStack() as stack:
+        sources = {band.source.path: band.source for band in bands}
+        datasets = {path: stack.enter_context(_opened(source)) for path, source in sources.items()}
+        return np.array([band._read(datasets[band.source.path], grid, "bilinear")[0] for band in bands])
 
 
 def _resample(values: Array, window: Grid, grid: Grid, method: Method) -> Array:

@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from headscarp import models
 from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.models.forest.bins import Bins
 from headscarp.models.forest.trees import Trees
-from headscarp.models.ground import GroundModel
-from headscarp.models.trigger import TriggerModel
 
 FORMAT = 1
 MAX_BYTES = 2 << 30
 _HEADER = "model.json"
-_CLASSES: dict[str, Any] = {
-    kind.__name__: kind for kind in (GroundModel, TriggerModel, Bins, Trees)
+_CLASSES: dict[str, Any] = {name: getattr(models, name) for name in models.__all__} | {
+    "Bins": Bins,
+    "Trees": Trees,
 }  # all that a file can name
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError),

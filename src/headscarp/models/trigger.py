@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit, logsumexp, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import clone
 
 from headscarp.arrays import Array
+from headscarp.models.base import Classifier
 from headscarp.models.ground import GroundModel
 
 _USUAL_POWER = 2.0  # the number of landslides grows as about this power of rain; few storms say little more
@@ -16,7 +16,7 @@ _PULL = 0.1  # towards that, on the mean log-likelihood
 _LEAST_POWER, _MOST_POWER = 0.05, 6.0
 
 
-class TriggerModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class TriggerModel(Classifier):
     """log-odds = the ground's log-odds + sum of power x log(1 + rain) + a constant, with every power above 0.
 
     Rain, in millimetres, is in the last `rain_columns` columns. A forest cannot score a storm above the wettest that
@@ -32,9 +32,7 @@ class TriggerModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.rain_columns = rain_columns
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        table, y = validate_data(self, X, y, dtype=np.float32, ensure_all_finite="allow-nan")
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        slid, weight = labels == 1, np.ones(len(table)) if sample_weight is None else np.asarray(sample_weight, float)
+        table, slid, weight = self._training(X, y, sample_weight)
         static, wetness = table[:, : -self.rain_columns], np.log1p(table[:, -self.rain_columns :], dtype=float)
         # Ground that stood through heavy rain proves more than ground that stayed dry. Without this weighting, the
         # ground model would learn where it happened to rain.
@@ -46,15 +44,9 @@ class TriggerModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.constant_ = float(-logsumexp(wetness[~slid] @ self.powers_, b=weight[~slid] / weight[~slid].sum()))
         return self
 
-    def predict_proba(self, X: Any) -> Array:
-        check_is_fitted(self)
-        table = validate_data(self, X, dtype=np.float32, ensure_all_finite="allow-nan", reset=False)
+    def _share(self, table: Array) -> Array:
         ground = self.ground_.predict_proba(table[:, : -self.rain_columns])[:, 1]
-        score = self.add_rain(ground, table[:, -self.rain_columns :].T.astype(float))
-        return np.column_stack([1 - score, score])
-
-    def predict(self, X: Any) -> Array:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        return self.add_rain(ground, table[:, -self.rain_columns :].T.astype(float))
 
     def add_rain(self, ground: Array, rain_mm: Array) -> Array:
         """Scores from ground scores, and rain with a plane for each column. Unknown rain gives NaN."""

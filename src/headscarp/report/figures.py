@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 from matplotlib.ticker import PercentFormatter
+
+from headscarp.arrays import Array
 
 INK, _MODEL, _BASELINE = "#1f2428", "#b2182b", "#4a6b8a"
 
@@ -56,4 +59,13 @@ def replay_picture(days: list[dict[str, Any]]) -> str:
 
 def data_uri(figure: Figure, kind: str, **options: Any) -> str:
     figure.savefig(buffer := io.BytesIO(), format=kind, **options)
+    return _uri(buffer, kind)
+
+
+def image_uri(pixels: Array, kind: str) -> str:
+    imsave(buffer := io.BytesIO(), pixels, format=kind, pil_kwargs={"quality": 88} if kind == "jpeg" else None)
+    return _uri(buffer, kind)
+
+
+def _uri(buffer: io.BytesIO, kind: str) -> str:
     return f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -17,12 +17,13 @@ from headscarp.io.geotiff import write_cog
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
 from headscarp.report.classes import LEGEND, classify
-from headscarp.report.figures import INK, data_uri
+from headscarp.report.figures import INK, data_uri, image_uri
 from headscarp.store import TiledArray
 from headscarp.terrain import hillshade
 
 _PIXELS = 1400
 _NO_DATA = "#c9d6e0"
+_PALETTE = np.array([to_rgb(colour) for colour in (_NO_DATA, *(colour for _, colour in LEGEND))], np.float32)
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,7 @@ class Backdrop:
 
     def classes(self, scores: TiledArray, breaks: Sequence[float], dots: Array, hatched: Array | None = None) -> str:
         """`dots` has a row of x and y for each place to mark."""
-        palette = np.array([to_rgb(colour) for colour in (_NO_DATA, *(colour for _, colour in LEGEND))], np.float32)
-        colours = palette[classify(scores.overview(self.step(scores.grid)), breaks)]
+        colours = _PALETTE[classify(scores.overview(self.step(scores.grid)), breaks)]
         if hatched is not None:
             colours[hatched & (np.add(*np.indices(hatched.shape)) % 14 < 2)] = to_rgb("#57606a")
         figure, axes = self._draw(colours)
@@ -80,17 +80,27 @@ class Backdrop:
 
     def _draw(self, colours: Array) -> tuple[Figure, Any]:
         west, south, east, north = self.grid.bounds
-        shaded = colours * (0.5 + 0.62 * np.nan_to_num(self.light, nan=0.8))[..., None]
         inches = np.maximum(np.array([east - west, north - south]) / max(east - west, north - south) * 10, 1)
         figure = Figure(figsize=tuple(inches), dpi=_PIXELS / 10)
         axes = figure.add_axes((0, 0, 1, 1))
-        axes.imshow(
-            (shaded.clip(0, 1) * 255).astype(np.uint8), extent=(west, east, south, north), interpolation="nearest"
-        )
+        axes.imshow(_shaded(colours, self.light), extent=(west, east, south, north), interpolation="nearest")
         axes.set_autoscale_on(False)
         axes.set_axis_off()
         _scale_bar(axes, west, south, east - west, north - south)
         return figure, axes
+
+
+def small_map(digits: str, light: Array) -> str:
+    """From the class of each land pixel of a hillshade."""
+    classes = np.zeros(light.shape, np.uint8)
+    classes[~np.isnan(light)] = np.frombuffer(digits.encode(), np.uint8) - ord("0")
+    return image_uri(_shaded(_PALETTE[classes], light), "jpeg")
+
+
+def _shaded(colours: Array, light: Array) -> Array:
+    return np.asarray(
+        (colours * (0.5 + 0.62 * np.nan_to_num(light, nan=0.8).clip(0))[..., None]).clip(0, 1) * 255, np.uint8
+    )
 
 
 def _jpeg(figure: Figure) -> str:

@@ -70,6 +70,10 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         "rough": lambda number: (
             f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 0.1 else f"{number:.2f}"
         ),
+        "share": lambda value: "" if np.isnan(value) else f"{value:.2f}",
+        "level": lambda alert: (
+            f"“{alert['class'].lower()}” or above" if alert["class"] else f"scoring {alert['score']:.3g} or more"
+        ),
         "measure": lambda factor: _MEASURES[factor.rpartition("_")[0]],
         "score": lambda value: f"{value:.3f}",
     }

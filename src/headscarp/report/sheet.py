@@ -1,7 +1,5 @@
 """A page of before-and-after pictures, for checking detected landslides by eye."""
 
-import base64
-import io
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date
@@ -12,13 +10,13 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from matplotlib.image import imsave
 
 from headscarp.arrays import Array
 from headscarp.grid import Grid
 from headscarp.imagery import Corrected
 from headscarp.imagery.correction import sample_windows, sampled
 from headscarp.notes import Notes
+from headscarp.report.figures import image_uri
 from headscarp.report.page import write_page
 from headscarp.shapes import Spans
 
@@ -88,5 +86,4 @@ def _chip(bands: Array, limits: Array, window: Grid, outline: Any) -> str:
     inside = Spans.of(np.array([outline]), fine).covers(fine)
     picture[(inside != np.roll(inside, 1, 0)) | (inside != np.roll(inside, 1, 1))] = (1, 0.92, 0)
     thinning = -(-len(picture) // (2 * _CHIP_PIXELS))
-    imsave(buffer := io.BytesIO(), picture[::thinning, ::thinning], format="png")
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return image_uri(picture[::thinning, ::thinning], "png")

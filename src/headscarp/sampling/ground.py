@@ -1,7 +1,6 @@
 """Number the surveyed cells row by row, so that they can be drawn at random whatever the tiles."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -30,31 +29,31 @@ class SurveyedCells:
         rows, tile_column = np.divmod(run, self._across)
         offsets = ranks - self._first_rank[run]
 
-        def find(tile: Grid, which: Array) -> Array:
+        def find(tile: Grid, rows: Array, _: Array, offsets: Array) -> Array:
             cells = np.flatnonzero(self._area.surveyed_land(tile))
-            row_start = np.searchsorted(cells, (rows[which] - tile.top) * tile.shape[1])
-            return np.asarray(cells[row_start + offsets[which]] % tile.shape[1] + tile.left)
+            return np.asarray(
+                cells[np.searchsorted(cells, (rows - tile.top) * tile.shape[1]) + offsets] % tile.shape[1] + tile.left
+            )
 
-        width = self._area.grid.shape[1]
-        return np.asarray(rows * width + self._by_tile(find, rows, tile_column * self._tile_shape[1]))
+        columns = look_up(find, self._tiles, rows, tile_column * self._tile_shape[1], offsets)
+        return np.asarray(rows * self._area.grid.shape[1] + columns)
 
     def holds(self, cells: Array) -> Array:
         def surveyed(tile: Grid, rows: Array, columns: Array) -> Array:
             return np.asarray(self._area.surveyed_land(tile)[rows - tile.top, columns - tile.left])
 
-        return self.look_up(surveyed, cells).astype(bool)
+        return look_up(surveyed, self._tiles, *np.divmod(cells, self._area.grid.shape[1])).astype(bool)
 
-    def look_up(self, function: Callable[..., Array], cells: Array, *more: Array) -> Array:
-        """Call a function with each tile, and its cells' rows, columns and `more`. Results keep the cells' order."""
-        rows, columns = np.divmod(cells, self._area.grid.shape[1])
-        return self._by_tile(
-            lambda tile, which: function(tile, *(values[which] for values in (rows, columns, *more))), rows, columns
-        )
 
-    def _by_tile(self, function: Callable[[Grid, Array], Array], rows: Array, columns: Array) -> Array:
-        tile = rows // self._tile_shape[0] * self._across + columns // self._tile_shape[1]
-        order = np.argsort(tile, kind="stable")
-        used, starts = np.unique(tile[order], return_index=True)
-        jobs: list[Any] = list(zip(used, np.split(order, starts[1:]), strict=False))
-        parts = run_tasks(lambda job: function(self._tiles[job[0]], job[1]), jobs, "Sampling")
-        return np.concatenate(parts)[np.argsort(order)] if parts else np.empty(0)
+def look_up(function: Callable[..., Array], tiles: Sequence[Grid], rows: Array, columns: Array, *more: Array) -> Array:
+    """Call a function with each tile, and its cells' rows, columns and `more`. Results keep the cells' order."""
+    height, width = tiles[0].shape
+    tile = rows // height * (tiles[-1].left // width + 1) + columns // width
+    order = np.argsort(tile, kind="stable")
+    used, starts = np.unique(tile[order], return_index=True)
+    jobs = [
+        (tiles[index], *(values[which] for values in (rows, columns, *more)))
+        for index, which in zip(used, np.split(order, starts[1:]), strict=False)
+    ]
+    parts = run_tasks(lambda job: function(*job), jobs, "Sampling")
+    return np.concatenate(parts)[np.argsort(order)] if parts else np.empty(0)

@@ -13,11 +13,13 @@ from headscarp.factors.rain import Rainfall
 from headscarp.inventory import Footprints, Inventory, Period
 from headscarp.inventory.periods import NO_PERIOD
 from headscarp.notes import Notes, counted
-from headscarp.sampling.ground import SurveyedCells
+from headscarp.sampling.ground import SurveyedCells, look_up
 from headscarp.store import Workspace
 
 BACKGROUND, _CENSUS = -1, -2
 FEWEST_LANDSLIDES = 3
+_SPARE = 1.3  # more background than a ratio needs, since some of it slid and folds divide it unevenly
+_MOST_ROWS = 2_000_000  # at a ratio
 _LEAST_PER_PERIOD = 2000  # background cells; a period tested on its own needs enough of them
 _MOST_PER_QUIET_PERIOD = 1000  # one without landslides is never tested on its own
 
@@ -52,6 +54,27 @@ class Samples:
     def where(self, rows: Array) -> "Samples":
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)[2:]})
 
+    def with_factors(self, names: Sequence[str]) -> "Samples":
+        kept = [index for index, factor in enumerate(self.factors) if factor.name in names]
+        return replace(self, factors=tuple(self.factors[index] for index in kept), values=self.values[:, kept])
+
+    def at_ratio(self, ratio: float, min_slope_deg: float, seed: int) -> "Samples":
+        """Landslide rows that are steep enough not to be deposit, and `ratio` times as many others of each period.
+
+        If a period has too few others, it gives all it has. Taking a ratio twice changes nothing.
+        """
+        steep = self.slid & (self.column("slope") > min_slope_deg) if min_slope_deg else self.slid
+        if not steep.any():
+            raise DataError(
+                f"No landslide is steeper than {min_slope_deg:g} degrees.\nLower `min_slope_deg` under [model]."
+            )
+        order, most = np.random.default_rng(seed).permutation(steep.size), int(_MOST_ROWS / (1 + ratio))
+        slides, others = order[steep[order]][:most], order[~self.slid[order]]
+        others = others[np.argsort(self.period[others], kind="stable")]
+        place = np.arange(others.size) - np.searchsorted(self.period[others], self.period[others])
+        wanted = np.round(ratio * np.bincount(self.period[slides], minlength=len(self.periods)))
+        return self.where(np.sort(np.concatenate([slides, others[place < wanted[self.period[others]]]])))
+
     def column(self, name: str) -> Array:
         return self.values[:, [factor.name for factor in self.factors].index(name)]
 
@@ -68,6 +91,7 @@ def draw_samples(
     notes: Notes,
     *,
     background: int,
+    ratio: float,
     cells_per_landslide: int,
     seed: int,
 ) -> tuple[Samples, Samples]:
@@ -83,7 +107,10 @@ def draw_samples(
     each = min(ground.count, max(background // len(inventory.periods), min(background, _LEAST_PER_PERIOD)))
     active = np.isin(np.arange(len(inventory.periods)), inventory.period[slides.landslide])
     per_period = np.where(active, each, min(each, _MOST_PER_QUIET_PERIOD))
-    drawn, period, role = _background(ground, footprints, inventory, per_period, seed)
+    for_ratio = np.bincount(inventory.period[slides.landslide], minlength=len(per_period)) * ratio * _SPARE
+    for_ratio *= min(1, _MOST_ROWS * _SPARE / max(for_ratio.sum(), 1))
+    counts = np.array([np.maximum(per_period, for_ratio).clip(max=ground.count), per_period], int)
+    drawn, period, role = _background(ground, footprints, inventory, counts, seed)
     cells = np.concatenate([slides.cell, drawn])
     periods = np.concatenate([inventory.period[slides.landslide], period])
     starts = np.array([span.start or datetime.min for span in inventory.periods], "datetime64[s]")
@@ -91,11 +118,13 @@ def draw_samples(
     samples = Samples(
         stack.factors,
         inventory.periods,
-        ground.look_up(stack.at, cells, starts[periods]),
+        look_up(stack.at, workspace.tiles(area.grid), rows, columns, starts[periods]),
         cells,
         periods,
         np.concatenate([slides.landslide, role]),
-        np.concatenate([1 / np.bincount(slides.landslide)[slides.landslide], ground.count / per_period[period]]),
+        np.concatenate(
+            [1 / np.bincount(slides.landslide)[slides.landslide], ground.count / counts[BACKGROUND - role, period]]
+        ),
         *area.grid.centres(rows, columns),
     )
     samples = _with_rain(samples, rain, rows, columns, notes) if rain else samples
@@ -152,17 +181,17 @@ def _thinned(slides: Footprints, most: int, seed: int) -> Footprints:
 
 
 def _background(
-    ground: SurveyedCells, footprints: Footprints, inventory: Inventory, per_period: Array, seed: int
+    ground: SurveyedCells, footprints: Footprints, inventory: Inventory, counts: Array, seed: int
 ) -> tuple[Array, Array, Array]:
     """Random cells with their periods and roles. One that slides in a later period may be background: nobody knew."""
     periods, roles = np.arange(len(inventory.periods)), (BACKGROUND, _CENSUS)
     ranks = [
         np.random.default_rng([seed, period, draw]).choice(ground.count, count, replace=False)
         for draw in range(len(roles))
-        for period, count in enumerate(per_period)
+        for period, count in enumerate(counts[draw])
     ]
-    cells, period = ground.by_rank(np.concatenate(ranks)), np.tile(np.repeat(periods, per_period), len(roles))
-    role = np.repeat(roles, per_period.sum())
+    cells, period = ground.by_rank(np.concatenate(ranks)), np.repeat(np.tile(periods, len(roles)), counts.ravel())
+    role = np.repeat(roles, counts.sum(axis=1))
     slid_in = inventory.period[footprints.landslide]
     undated = slid_in == NO_PERIOD
     slid = np.isin(cells * periods.size + period, (footprints.cell * periods.size + slid_in)[~undated])

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from headscarp.errors import OutputError, listed
 
 SEAL = "metrics.json"  # leaves first and arrives last, so a folder that has it holds one whole set of results
+KEPT = "kept"  # beside the scratch folder; it outlasts a failed job
 
 
 @contextmanager
@@ -37,6 +38,7 @@ def results_folder(
             yield folder.new, folder.scratch
             folder.check_room([file.name for file in folder.new.iterdir()], inputs)
             folder.swap()
+            shutil.rmtree(folder.private / KEPT, ignore_errors=True)
     except Timeout:
         raise OutputError(f"Another run is writing to {out}.\nWait for it, or choose another --out.") from None
     except OSError as error:

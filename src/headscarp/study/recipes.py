@@ -1,19 +1,46 @@
 """Recipes: named presets of the settings that the one pipeline runs with."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from headscarp.models.cost import Aim, Form
+
+Algorithm = Literal["ground", "forest", "tree", "bayes", "logistic"]
 
 
 @dataclass(frozen=True)
 class Recipe:
     terrain: tuple[str, ...] = ("elevation", "slope", "curvature", "facing_east", "facing_north")
     scales_m: tuple[float, ...] = (15, 45, 135, 405)
-    rain: tuple[str, ...] = ("wettest_day_idw", "wettest_3_days_idw")  # used where the study has rain
-    idw_power: float = 3  # at 2, the many distant gauges together outweigh the near one
+    rain: tuple[str, ...] = ("wettest_day_idw3", "wettest_3_days_idw3")  # used where the study has rain
     background: int = 24_000
     cells_per_landslide: int = 100
+    algorithm: Algorithm = "ground"
     trees: int = 200
     min_leaf: int = 5
+    classes: Literal["land", "fixed"] = "land"
     seed: int = 0
+    # The rest is for all algorithms but "ground", which weighs its rows by itself.
+    ratio: float | None = None
+    min_slope_deg: float = 0
+    cost: float | Literal["auto"] = 1
+    cost_form: Form = "reweight"
+    cost_aim: Aim = "balanced"
 
 
-RECIPES = {"default": Recipe()}
+RECIPES = {
+    "default": Recipe(),
+    "cost-sensitive": Recipe(
+        terrain=("aspect", "curvature", "elevation", "slope"),
+        scales_m=(),
+        rain=("total_idw", "total_kriging", "imax_idw"),
+        cells_per_landslide=1_000_000,
+        algorithm="forest",
+        trees=100,
+        min_leaf=1,
+        classes="fixed",
+        ratio=1,
+        min_slope_deg=10,
+        cost="auto",
+    ),
+}

@@ -20,7 +20,8 @@ from headscarp.io.source import Source, expand, named
 from headscarp.rain import Records
 from headscarp.rain.formats.clock import standard_offset_s
 from headscarp.rain.windows import parse_window
-from headscarp.study.recipes import RECIPES, Recipe
+from headscarp.study.recipes import RECIPES, Algorithm, Recipe
+from headscarp.verification.trials import VERIFICATIONS
 
 _Item = TypeVar("_Item")
 
@@ -60,6 +61,12 @@ Crs = Annotated[
 Zone = Annotated[str, _accepted_by(standard_offset_s)]
 When = Annotated[str, BeforeValidator(lambda when: when.isoformat() if isinstance(when, date) else when)]
 Band = Annotated[int, Field(ge=1)] | File
+Ratio = Annotated[
+    float,
+    BeforeValidator(lambda ratio: ratio.removeprefix("1:") if isinstance(ratio, str) else ratio),
+    Field(ge=0.1, le=100),
+]
+Cost = Annotated[float, Field(ge=0.001, le=1e6)]
 OneOrMore = Annotated[
     list[_Item],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
@@ -222,12 +229,41 @@ class ModelSection(Section):
     terrain: tuple[Annotated[str, _one_of(LOCAL_FACTORS)], ...] | None = None
     scales_m: Annotated[tuple[Annotated[float, Field(gt=0, le=10_000)], ...], Field(max_length=12)] | None = None
     rain: Annotated[tuple[Annotated[str, _one_of(RAIN_FACTORS)], ...], Field(min_length=1)] | None = None
-    idw_power: Annotated[float, Field(ge=0.5, le=8)] | None = None
     background: Annotated[int, Field(ge=100, le=2_000_000)] | None = None
     cells_per_landslide: Annotated[int, Field(ge=1)] | None = None
+    algorithm: Algorithm | None = None
     trees: Annotated[int, Field(ge=1, le=10_000)] | None = None
     min_leaf: Annotated[int, Field(ge=1)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
+    classes: Literal["land", "fixed"] | None = None
+    ratio: Ratio | None = None
+    min_slope_deg: Annotated[float, Field(ge=0, le=60)] | None = None
+    cost: Cost | Literal["auto"] | None = None
+    cost_form: Literal["reweight", "threshold"] | None = None
+    cost_aim: Literal["balanced"] | Annotated[float, Field(gt=0, lt=1)] | None = None
+
+    @model_validator(mode="after")
+    def _refuse_idle_settings(self) -> "ModelSection":
+        stated = self.model_dump(include={"ratio", "min_slope_deg", "cost", "cost_form", "cost_aim"}, exclude_none=True)
+        idle = [key for key, value in stated.items() if value != getattr(RECIPES["default"], key)]
+        if idle and (self.algorithm or RECIPES[self.recipe].algorithm) == "ground":
+            raise ValueError(
+                f'`{idle[0]}` has no effect on the default model. Set recipe = "cost-sensitive", or `algorithm`.'
+            )
+        return self
+
+
+class CompareSection(Section):
+    models: Annotated[list[Literal["forest", "tree", "bayes", "logistic"]], Field(max_length=4)] = [
+        "forest",
+        "tree",
+        "bayes",
+        "logistic",
+    ]
+    ratios: Annotated[list[Ratio], Field(min_length=1, max_length=10)] = [1, 4, 7, 10]
+    costs: Annotated[list[Cost], Field(max_length=30)] = [1, 5, 10, 50, 100, 500, 1000, 3000, 5000, 70_000]
+    verifications: Annotated[list[Annotated[str, _one_of(VERIFICATIONS)]], Field(min_length=1)] = list(VERIFICATIONS)
+    test_from: When | None = None
 
 
 class Study(Section):
@@ -242,11 +278,16 @@ class Study(Section):
     images: Annotated[list[ImageSection], Field(max_length=1000)] = Field(default_factory=list)
     units: UnitsSection = UnitsSection()
     model: ModelSection = ModelSection()
+    compare: CompareSection = CompareSection()
     _file_name: str = "the study"
 
     @property
     def recipe(self) -> Recipe:
-        return replace(RECIPES[self.model.recipe], **self.model.model_dump(exclude={"recipe"}, exclude_none=True))
+        return self.recipe_named(self.model.recipe)
+
+    def recipe_named(self, name: str) -> Recipe:
+        """A preset, with the study's own settings."""
+        return replace(RECIPES[name], **self.model.model_dump(exclude={"recipe"}, exclude_none=True))
 
     @model_validator(mode="after")
     def _refuse_the_answer_as_a_factor(self) -> "Study":

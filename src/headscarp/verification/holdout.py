@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from headscarp.arrays import Array
 from headscarp.folds import BlockFolds, ForwardFolds, PeriodFolds, spatial_blocks
@@ -13,9 +12,9 @@ from headscarp.models.calibration import Calibration
 from headscarp.notes import Notes
 from headscarp.sampling import Samples
 from headscarp.tasks import run_tasks
+from headscarp.verification.learner import Learner
 from headscarp.verification.metrics import Confusion, Estimate, Ranking
 
-THRESHOLD = 0.5  # fixed beforehand: models are trained with both classes equally heavy
 Split = tuple[Array, Array]
 
 
@@ -57,14 +56,14 @@ class HeldOut:
     scores: Array
 
 
-def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, HeldOut]:
+def verify(learner: Learner, samples: Samples, notes: Notes, seed: int) -> dict[str, HeldOut]:
     """Verify in `space`; in `time` if landslides fell in several periods; and, with rain, `storm` by storm."""
     block, side_m = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     found = {}
     if splits := list(BlockFolds(random_state=seed).split(None, samples.slid, block)):
         names = [f"Fold {number}" for number in range(1, len(splits) + 1)]
         method = f"{len(splits)} folds of blocks {side_m:,.0f} m wide, each tested on a model of the others"
-        found["space"] = _hold_out(model, samples, splits, names, block, method)
+        found["space"] = _hold_out(learner, samples, splits, names, block, method)
     else:
         notes.add("warning", "verification", "the landslides all overlap, so none could be held out in space")
     by_period = {"time": (ForwardFolds(), "the earlier ones")} | (
@@ -73,15 +72,18 @@ def verify(model: Any, samples: Samples, notes: Notes, seed: int) -> dict[str, H
     for name, (splitter, others) in by_period.items():
         unseen = (_without_old_scars(samples, *split) for split in splitter.split(None, samples.slid, samples.period))
         if splits := [(train, test) for train, test in unseen if samples.slid[test].any()]:
-            names = [_span(samples, test) for _, test in splits]
-            found[name] = _hold_out(model, samples, splits, names, block, f"each period tested on a model of {others}")
+            names = [span_name(samples, test) for _, test in splits]
+            found[name] = _hold_out(
+                learner, samples, splits, names, block, f"each period tested on a model of {others}"
+            )
     if samples.periods[0].start and "time" not in found:
         notes.add("warning", "verification", "all landslides fell in one period, so there is no test forward in time")
     return found
 
 
-def fit(model: Any, samples: Samples, rows: Array | slice = slice(None)) -> Any:
-    return clone(model).fit(samples.values[rows], samples.slid[rows], sample_weight=samples.weight[rows])
+def threshold_of(fitted: Any) -> float:
+    """Fixed before any test: 0.5, unless a cost has moved it."""
+    return float(getattr(fitted, "threshold_", 0.5))
 
 
 def _without_old_scars(samples: Samples, train: Array, test: Array) -> Split:
@@ -90,21 +92,22 @@ def _without_old_scars(samples: Samples, train: Array, test: Array) -> Split:
     return train, test[~learned]
 
 
-def _span(samples: Samples, rows: Array) -> str:
+def span_name(samples: Samples, rows: Array) -> str:
     first, last = (samples.periods[period].name for period in (samples.period[rows].min(), samples.period[rows].max()))
     return first if first == last else f"{first} to {last}"
 
 
 def _hold_out(
-    model: Any, samples: Samples, splits: Sequence[Split], names: Sequence[str], block: Array, method: str
+    learner: Learner, samples: Samples, splits: Sequence[Split], names: Sequence[str], block: Array, method: str
 ) -> HeldOut:
-    def test(split: Split) -> tuple[Array, float]:
-        fitted, (train, tested) = fit(model, samples, split[0]), (samples.where(rows) for rows in split)
+    def test(split: Split) -> tuple[Array, float, float]:
+        train, tested = (samples.where(rows) for rows in split)
+        fitted = learner.fit(train)
         seen, unseen = (fitted.predict_proba(part.values)[:, 1] for part in (train, tested))
         chance = Calibration.fit(seen, train.slid, train.weight, power=1).chance(unseen)
-        return unseen, float(chance[~tested.slid] @ tested.weight[~tested.slid])
+        return unseen, float(chance[~tested.slid] @ tested.weight[~tested.slid]), threshold_of(fitted)
 
-    parts, expected = zip(*run_tasks(test, splits, "Verifying"), strict=True)
+    parts, expected, thresholds = zip(*run_tasks(test, splits, "Verifying"), strict=True)
     scores, rows = np.concatenate(parts), np.concatenate([tested for _, tested in splits])
     fold = np.repeat(np.arange(len(splits)), [len(part) for part in parts])
     slid, weight, block, slope_deg = (
@@ -114,7 +117,7 @@ def _hold_out(
         samples.column("slope")[rows],
     )
     ours, slope = (Ranking(values, slid, weight, fold) for values in (scores, slope_deg))
-    flagged = (scores >= THRESHOLD).astype(float)
+    flagged = (scores >= np.array(thresholds)[fold]).astype(float)
 
     def skill(ranking: Ranking) -> Skill:
         flags = flagged if ranking is ours else ranking.flagged(np.average(flagged[~slid], weights=weight[~slid]))
@@ -134,6 +137,13 @@ def _hold_out(
         for index, (name, (train, tested), count) in enumerate(zip(names, splits, expected, strict=True))
     ]
     summary = Verification(
-        method, landslides(rows), skill(ours), skill(slope), wet_slope, ours.gain_over(slope, block), THRESHOLD, folds
+        method,
+        landslides(rows),
+        skill(ours),
+        skill(slope),
+        wet_slope,
+        ours.gain_over(slope, block),
+        float(np.median(thresholds)),
+        folds,
     )
     return HeldOut(summary, rows, scores)

@@ -93,3 +93,9 @@ def _margin(influence: Array, block: Array, slid: Array) -> float:
         return np.inf
     variance = (np.bincount(block, influence) ** 2).sum() * blocks / (blocks - 1)
     return float(stdtrit(blocks - 1, 0.975) * np.sqrt(variance))
+
+
+def auc(score: Array, slid: Array) -> float:
+    """The plain AUC, with every row counted once."""
+    ground, slides = np.sort(score[~slid]), np.sort(score[slid])
+    return float(sum(np.searchsorted(ground, slides, side).mean() for side in ("left", "right")) / (2 * ground.size))

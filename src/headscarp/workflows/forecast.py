@@ -12,12 +12,10 @@ from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError
 from headscarp.factors.rain import ScaledRainfall
 from headscarp.inventory.reading import Keep
-from headscarp.io.rasters import Raster
 from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import When, parse_window
 from headscarp.report import write_forecast_report
-from headscarp.report.classes import LEGEND
 from headscarp.report.maps import Backdrop
 from headscarp.study.loading import checked
 from headscarp.tasks import stage
@@ -26,7 +24,7 @@ from headscarp.verification.counts import count_range
 from headscarp.workflows import incoming, mapping, places
 from headscarp.workflows.incoming import Paths, Storm
 from headscarp.workflows.job import Result, describe_area, job, rows_of
-from headscarp.workflows.saved import GROUND, HILLSHADE, MODEL, About
+from headscarp.workflows.saved import HILLSHADE, About
 
 FAR_KM = 20
 
@@ -71,12 +69,12 @@ def forecast(
     window = parse_window(start, end, zone) if start and end else None
     asset_files, incident_files = incoming.sources_of(assets), [named(incidents)] if incidents else []
     inputs = [
-        *map(saved.source, (MODEL, GROUND, HILLSHADE)),
+        *saved.sources(),
         *(incoming.gauge_sources(settings) if settings else files),
     ]
 
     with job("forecast", out, mapping.MAPS, [*inputs, *asset_files, *incident_files], threads) as work:
-        grid, notes = Raster.open(saved.source(GROUND)).grid, work.notes
+        grid, notes = saved.grid, work.notes
         if settings and window:
             storm = incoming.from_gauges(
                 saved, incoming.saved_gauges(saved, settings, grid, notes), window, grid, notes
@@ -90,8 +88,7 @@ def forecast(
                 storm, source=f"{storm.source}, times {scale:g}", rainfall=ScaledRainfall(storm.rainfall, scale)
             )
 
-        ground = saved.ground(window[0] if window else datetime.max, work.workspace, notes)
-        scores = mapping.add_rain(saved.estimator, ground, storm.rainfall, grid, work.workspace)
+        scores = saved.scores(storm.rainfall, window[0] if window else datetime.max, work.workspace, notes)
         expected = mapping.write_maps(work.folder, scores, about.breaks, about.calibration)
         cumulative, land = mapping.cumulative_cells(scores), scores.counts["land"]
         shares = [share * cumulative[-1] / land for share in mapping.class_shares(cumulative, about.breaks)]
@@ -115,10 +112,10 @@ def forecast(
             "storm": {"start": window and window[0], "end": window and window[1], "source": storm.source},
             "expected_landslides": expected,
             "expected_range": count_range(expected, about.count_factor),
-            "flagged_share": sum(shares[about.alert_class - 1 :]),
+            "flagged_share": mapping.class_shares(cumulative, [about.alert_score])[1] * cumulative[-1] / land,
             "unknown_share": 1 - cumulative[-1] / land,
             "classes": mapping.describe_classes(about.breaks, shares),
-            "alert": {"class": LEGEND[about.alert_class - 1][0], "score": about.alert_score},
+            "alert": about.alert,
             **_describe_rain(rain_mm, far, backdrop, about),
             "gauges": rows_of(tables["gauges"]) if "gauges" in tables else [],
             "assets": places.describe_assets(tables["assets"], reach_m) if asset_files else None,

@@ -18,7 +18,7 @@ from headscarp.factors.area import Dem
 from headscarp.grid import Grid
 from headscarp.imagery import Corrected, Image, Scene, correct
 from headscarp.imagery.change import SCORE, Change
-from headscarp.imagery.correction import Heights
+from headscarp.imagery.correction import Relief
 from headscarp.imagery.scars import find_scars
 from headscarp.imagery.scene import ROLES, in_order
 from headscarp.io.projections import window_of, working_grid
@@ -56,10 +56,14 @@ class Ndvi:
         return whole_raster(self.grid, self._reader(name), _BLOCK)
 
     def write(self, out: str | Path, name: str = "ndvi") -> None:
-        write_raster_file(out, self.grid, self._reader(name), f"Corrected {name}", self.inputs, _BLOCK)
+        write_raster_file(out, self.grid, self._reader(name), f"Corrected {name}", self.inputs)
+
+    def _ndvi(self, tile: Grid) -> Array:
+        """To a part in 4,096, which is finer than any sensor and makes a file half the size."""
+        return np.asarray(np.round(self.corrected.ndvi(tile) * 4096) / 4096)
 
     def _reader(self, name: str) -> Callable[[Grid], Array]:
-        return self.corrected.ndvi if name == "ndvi" else lambda tile: self.corrected.read(tile)[ROLES.index(name)]
+        return self._ndvi if name == "ndvi" else lambda tile: self.corrected.read(tile)[ROLES.index(name)]
 
 
 @checked
@@ -77,9 +81,9 @@ def ndvi(image: Given, dem: str | Path | None = None, *, reference: Given | None
         raise StudyError("ndvi takes one image, and one reference.")
     scene, *others = [Scene.open(entry, notes) for entry in images]
     grid = working_grid(scene.grid) if dem else scene.grid
-    heights = _heights(dem) if dem else None
-    base = correct(others[0], grid, heights, notes) if others else None
-    return Ndvi(correct(scene, grid, heights, notes, base), grid, notes, _inputs(images, dem))
+    relief = _relief(dem, grid) if dem else None
+    base = correct(others[0], grid, relief, notes) if others else None
+    return Ndvi(correct(scene, grid, relief, notes, base), grid, notes, _inputs(images, dem))
 
 
 @dataclass(frozen=True)
@@ -111,13 +115,13 @@ def detect(
     scenes = in_order([Scene.open(entry, notes) for entry in entries])
     if len({scene.date for scene in scenes}) < max(len(scenes), 2):
         raise StudyError("Detection needs two or more images, each with its own date.")
-    inputs, heights = _inputs(entries, dem, reference), _heights(dem)
     grid = _within_dem(working_grid(scenes[0].grid), dem)
+    inputs, relief = _inputs(entries, dem, reference), _relief(dem, grid)
     truth = _reference(named(reference), grid, notes) if reference else None
-    first = correct(scenes[0], grid, heights, notes)
-    series = [first, *(correct(scene, grid, heights, notes, first) for scene in scenes[1:])]
+    first = correct(scenes[0], grid, relief, notes)
+    series = [first, *(correct(scene, grid, relief, notes, first) for scene in scenes[1:])]
     least = max(1, int(np.ceil(min_area_m2 / grid.cell_area - 1e-6))) if min_area_m2 else 4
-    found = [_between(Change.fit(*pair, grid, heights, min_slope_deg), grid, least, notes) for pair in pairwise(series)]
+    found = [_between(Change.fit(*pair, grid, relief, min_slope_deg), grid, least, notes) for pair in pairwise(series)]
     landslides = pd.concat([scars for scars, _ in found], ignore_index=True)
     scores = None if truth is None else agreement(landslides.geometry.to_numpy(), truth)
     detection = Detection(landslides, pd.DataFrame([pair for _, pair in found]), scores, notes)
@@ -168,9 +172,10 @@ def _inputs(images: Sequence[Image], *others: str | Path | None) -> list[Path]:
     )
 
 
-def _heights(dem: str | Path) -> Heights:
+def _relief(dem: str | Path, grid: Grid) -> Relief:
     opened = Dem.open(named(dem))
-    return lambda tile: opened.read(tile)[0]
+    step = max(1, int(min(working_grid(opened.raster.grid).cell_size) / max(grid.cell_size) + 0.01))
+    return Relief(lambda tile: opened.read(tile)[0], step)
 
 
 def _within_dem(grid: Grid, dem: str | Path) -> Grid:

@@ -123,7 +123,7 @@ def from_gauges(saved: SavedRun, gauges: Gauges, window: Window, grid: Grid, not
         missing = pd.DataFrame(absent, columns=["station", "x", "y"]).assign(known=0.0, status="no data", used=False)
         fell = replace(fell, gauges=pd.concat([fell.gauges, missing], ignore_index=True))
     note_gauge_rain(fell, "rain", notes, ("stale", "no data", "long gaps", "gaps filled", "dry among wet neighbours"))
-    rainfall = GaugeRainfall(names, fell.gauges, grid, saved.about.recipe.idw_power)
+    rainfall = GaugeRainfall(names, fell.gauges, grid)
     return Storm(f"rain from {fell.gauges['used'].sum()} of {len(fell.gauges)} gauges", rainfall, fell.gauges)
 
 

@@ -1,11 +1,13 @@
 """What every job shares: a folder that is replaced whole, a record of where results came from, and their reader."""
 
+import hashlib
 import json
 import platform
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, is_dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,10 +23,12 @@ from headscarp.io.projections import crs_name
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source, sha256
 from headscarp.notes import Notes
+from headscarp.sampling import Samples
 from headscarp.store import Workspace, result_file, results_folder
-from headscarp.store.results import SEAL
+from headscarp.store.kept import Kept
+from headscarp.store.results import KEPT, SEAL
 from headscarp.store.workspace import TILE_SIZE
-from headscarp.tasks import run_tasks, stage, using_threads
+from headscarp.tasks import run_tasks, using_threads
 
 _LIBRARIES = ("headscarp", "numpy", "scipy", "numba", "scikit-learn", "rasterio", "geopandas", "shapely", "pyproj")
 
@@ -69,13 +73,22 @@ class Work:
     notes: Notes
     inputs: list[Path]
 
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        return {str(path): sha256(path) for path in self.inputs}
+
+    def kept(self, settings: str) -> Kept:
+        """What an interrupted job with the same inputs and settings had finished."""
+        key = hashlib.sha256(repr((self.hashes, settings, version("headscarp"))).encode()).hexdigest()
+        return Kept(self.workspace.folder.parent / KEPT, key[:24])
+
     def record(self, figures: dict[str, Any]) -> dict[str, Any]:
         """Write metrics.json with the figures and their provenance, and return it as it will read back."""
         provenance = {
             "notes": self.notes,
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
-            "inputs": {str(path): sha256(path) for path in self.inputs},
+            "inputs": self.hashes,
         }
         text = json.dumps(figures | provenance, indent=1, ensure_ascii=False, allow_nan=False, default=_plain)
         (self.folder / SEAL).write_text(text, encoding="utf-8")
@@ -114,18 +127,11 @@ def whole_raster(grid: Grid, function: Callable[[Grid], Array], block: tuple[int
 
 
 def write_raster_file(
-    out: str | Path,
-    grid: Grid,
-    function: Callable[[Grid], Array],
-    title: str,
-    inputs: Collection[Path],
-    block: tuple[int, int],
+    out: str | Path, grid: Grid, function: Callable[[Grid], Array], title: str, inputs: Collection[Path]
 ) -> None:
     """One raster as a job's whole result, in bounded memory."""
     with result_file(Path(out), inputs, is_our_raster) as draft, threadpool_limits(1):
-        cells = Workspace(draft.parent).compute("Computing", grid, function, block)
-        with stage("Writing"):
-            write_cog(draft, grid, cells.band, title)
+        write_cog(draft, grid, function, title)
 
 
 def describe_area(grid: Grid, land_cells: int) -> dict[str, Any]:
@@ -135,6 +141,25 @@ def describe_area(grid: Grid, land_cells: int) -> dict[str, Any]:
         "columns": grid.shape[1],
         "cell_size_m": grid.cell_size,
         "land_km2": land_cells * grid.cell_area / 1e6,
+    }
+
+
+def describe_samples(samples: Samples) -> dict[str, Any]:
+    periods = []
+    for number, (period, count) in enumerate(
+        zip(samples.periods, samples.landslides_per_period().tolist(), strict=True)
+    ):
+        ground = samples.where((samples.period == number) & ~samples.slid)
+        rain = [factor.name for factor in samples.factors if factor.kind == "rain" and ground.unit.size]
+        periods.append(
+            asdict(period)
+            | {"landslides": count, "mean_rain_mm": {name: float(ground.column(name).mean()) for name in rain}}
+        )
+    return {
+        "landslides": sum(period["landslides"] for period in periods),
+        "landslide_rows": int(samples.slid.sum()),
+        "background_rows": int((~samples.slid).sum()),
+        "periods": periods,
     }
 
 

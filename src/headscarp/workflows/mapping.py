@@ -1,8 +1,8 @@
 """Score every cell, cut the scores into classes and write the rasters."""
 
+import math
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
 from headscarp.report.classes import LEGEND, classify
 from headscarp.store import TiledArray, Workspace
-from headscarp.tasks import run_tasks, stage
+from headscarp.tasks import run_tasks
 
 MAPS = ("susceptibility.tif", "probability.tif", "classes.tif", "classes.qml")
 LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class break
@@ -25,13 +25,21 @@ _LEVELS = 1 << 16
 
 
 def score_cells(
-    model: Any, area: Area, stack: Stack, workspace: Workspace, time: datetime = datetime.max
+    model: Any,
+    area: Area,
+    stack: Stack,
+    workspace: Workspace,
+    time: datetime = datetime.max,
+    rain: Rainfall | None = None,
 ) -> TiledArray:
-    def score(tile: Grid) -> Array:
+    """With `rain`, for a model that takes it as more factors."""
+
+    def score(tile: Grid) -> tuple[Array, dict[object, int]]:
         land = area.land(tile)
-        return (
-            model.predict_map(stack.read(tile, time), land) if land.any() else np.full(tile.shape, np.nan, np.float32)
-        )
+        if not land.any():
+            return np.full(tile.shape, np.nan, np.float32), {}
+        layers = np.concatenate([stack.read(tile, time), rain.on(tile)]) if rain else stack.read(tile, time)
+        return model.predict_map(layers, land & ~np.isnan(layers[-1]) if rain else land), {"land": int(land.sum())}
 
     return workspace.compute("Mapping", area.grid, score)
 
@@ -61,13 +69,15 @@ def cumulative_cells(scores: TiledArray) -> Array:
     return np.cumsum(sum(run_tasks(histogram, [tiles[first::16] for first in range(16)], "Classing")))
 
 
-def class_breaks(cumulative: Array) -> list[float]:
+def class_breaks(cumulative: Array, kind: str) -> list[float]:
+    if kind == "fixed":
+        return [0.2, 0.4, 0.6, 0.8]
     return [float(level / _LEVELS) for level in np.searchsorted(cumulative, np.array(LAND_BELOW) * cumulative[-1])]
 
 
 def class_shares(cumulative: Array, breaks: Sequence[float]) -> list[float]:
     """The share of the land in each class."""
-    levels = np.round(np.array([0, *breaks, 1]) * _LEVELS).astype(int)
+    levels = np.ceil(np.array([0, *breaks, 1]) * _LEVELS - 1e-6).astype(int)
     return [float(share) for share in np.diff(cumulative[levels]) / max(cumulative[-1], 1)]
 
 
@@ -81,11 +91,6 @@ def describe_classes(
     ]
 
 
-def write_raster(path: Path, values: TiledArray, title: str) -> None:
-    with stage("Writing the maps"):
-        write_cog(path, values.grid, values.band, title)
-
-
 def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], calibration: Calibration) -> float:
     """Write MAPS, and return the sum of the chances: the expected number of landslides."""
     grid, sums = scores.grid, []
@@ -95,13 +100,10 @@ def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], calibr
         sums.append(float(np.nansum(chance, dtype=float)))
         return chance
 
-    writes = [
-        partial(write_cog, folder / MAPS[0], grid, scores.band, "Landslide susceptibility, 0 to 1"),
-        partial(write_cog, folder / MAPS[1], grid, chances, "Chance that a landslide starts in the cell"),
-        partial(write_cog, folder / MAPS[2], grid, lambda tile: classify(scores.band(tile), breaks), "Class", LEGEND),
-    ]
-    run_tasks(lambda write: write(), writes, "Writing the maps")
-    return sum(sums)
+    write_cog(folder / MAPS[0], grid, scores.band, "Landslide susceptibility, 0 to 1")
+    write_cog(folder / MAPS[1], grid, chances, "Chance that a landslide starts in the cell")
+    write_cog(folder / MAPS[2], grid, lambda tile: classify(scores.band(tile), breaks), "Class", LEGEND)
+    return math.fsum(sums)
 
 
 def _rounded(values: Array) -> Array:

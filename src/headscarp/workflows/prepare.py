@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from headscarp.errors import StudyError, listed
 from headscarp.factors import Area, Stack, load_area, map_layer, terrain_layers
+from headscarp.factors.rain import Rainfall
 from headscarp.factors.vegetation import Vegetation
 from headscarp.inventory import Inventory, read_landslides
 from headscarp.notes import Notes
 from headscarp.sampling import Samples, draw_samples
 from headscarp.store import Workspace
-from headscarp.study import Study
+from headscarp.study import Recipe, Study
 from headscarp.tasks import stage
 from headscarp.workflows.storms import Gauges, load_gauges, period_rain, sort_into_periods
 
@@ -22,10 +23,11 @@ class Prepared:
     samples: Samples
     census: Samples
     gauges: Gauges | None
+    rain: list[Rainfall]
 
 
-def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
-    recipe, area = study.recipe, open_area(study, workspace, notes)
+def prepare(study: Study, workspace: Workspace, notes: Notes, recipe: Recipe | None = None) -> Prepared:
+    recipe, area = recipe or study.recipe, open_area(study, workspace, notes)
     with stage("Reading the inventory"):
         landslides = read_landslides(
             study.inventory_sources(),
@@ -37,8 +39,8 @@ def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
         )
     gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain else None
     inventory = sort_into_periods(landslides, study, gauges, area.grid, notes)
-    inventory, rain = period_rain(inventory, study, gauges, area.grid, workspace, notes)
-    stack = build_stack(study, area, workspace, notes)
+    inventory, rain = period_rain(inventory, study, recipe.rain, gauges, area.grid, workspace, notes)
+    stack = build_stack(study, recipe, area, workspace, notes)
     if study.images:
         _check_images_come_first(stack, inventory, notes)
     samples, census = draw_samples(
@@ -49,10 +51,11 @@ def prepare(study: Study, workspace: Workspace, notes: Notes) -> Prepared:
         workspace,
         notes,
         background=recipe.background,
+        ratio=recipe.ratio or 0,
         cells_per_landslide=recipe.cells_per_landslide,
         seed=recipe.seed,
     )
-    return Prepared(area, inventory, stack, samples, census, gauges)
+    return Prepared(area, inventory, stack, samples, census, gauges, rain)
 
 
 def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
@@ -63,15 +66,15 @@ def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
     )
 
 
-def build_stack(study: Study, area: Area, workspace: Workspace, notes: Notes) -> Stack:
+def build_stack(study: Study, recipe: Recipe, area: Area, workspace: Workspace, notes: Notes) -> Stack:
     """Every factor but rain."""
     maps = [
         map_layer(name, study.factor_source(name), factor.kind, area, workspace, notes, factor.field)
         for name, factor in study.factors.items()
     ]
-    local = list(dict.fromkeys([*study.recipe.terrain, "slope"]))  # every test is also put to slope alone
+    local = list(dict.fromkeys([*recipe.terrain, "slope"]))  # every test is also put to slope alone
     timed = [Vegetation(study.all_images(), area, workspace, notes)] if study.images else []
-    return Stack([*terrain_layers(area.dem, workspace, local, study.recipe.scales_m), *maps], timed)
+    return Stack([*terrain_layers(area.dem, workspace, local, recipe.scales_m), *maps], timed)
 
 
 def _check_images_come_first(stack: Stack, inventory: Inventory, notes: Notes) -> None:

@@ -58,7 +58,7 @@ class RainGrid:
             raise StudyError("The variance needs a file of its own.\nChange --variance.")
         jobs = [(variance, self._variance, "Kriging variance")] if variance else []
         for path, function, title in [*jobs, (out, self._rain, "Rain")]:
-            write_raster_file(path, self.like.grid, function, title, self.inputs, _BLOCK)
+            write_raster_file(path, self.like.grid, function, title, self.inputs)
 
     def _rain(self, tile: Grid) -> Array:
         x, y, drift = self._cells(tile)

@@ -11,16 +11,16 @@ from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError
 from headscarp.factors.rain import GaugeRainfall
 from headscarp.inventory.reading import Keep
-from headscarp.io.rasters import Raster
 from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import NoRainError, When, parse_window
 from headscarp.report import write_replay_report
+from headscarp.report.maps import Backdrop
 from headscarp.tasks import run_tasks
 from headscarp.workflows import incoming, places
 from headscarp.workflows.incoming import Paths
 from headscarp.workflows.job import Result, job, rows_of
-from headscarp.workflows.saved import GROUND, MODEL
+from headscarp.workflows.saved import HILLSHADE
 
 OUTCOMES = ("hit", "miss", "false alarm", "quiet", "unknown")
 _LAND_CELLS = 200_000  # on a lattice, to measure the share flagged
@@ -55,12 +55,11 @@ def replay(
     settings = incoming.gauge_settings(saved, incoming.sources_of(rain), stations, records)
     first, last = parse_window(start, end, settings.local_zone)
     days = pd.date_range(first.date(), last - timedelta(hours=1))
-    inputs = [saved.source(MODEL), saved.source(GROUND), reports, *incoming.gauge_sources(settings)]
+    inputs = [*saved.sources(), reports, *incoming.gauge_sources(settings)]
 
     with job("replay", out, ("replay.csv",), inputs, threads) as work:
-        grid, names = Raster.open(saved.source(GROUND)).grid, list(about.reference_mm)
+        grid, names = saved.grid, list(about.reference_mm)
         gauges = incoming.saved_gauges(saved, settings, grid, work.notes)
-        ground = work.workspace.compute("Reading the ground", grid, saved.ground(first, work.workspace, work.notes))
         reported = places.read_incidents(
             reports, incident_date, keep, (days[0], days[-1] + timedelta(days=1)), grid, work.notes, settings
         )
@@ -69,19 +68,21 @@ def replay(
                 f"A replay needs the day of each incident in {reports.name}.\nName that field with --incident-date."
             )
         cells = np.floor(grid.locate(reported["x"].to_numpy(), reported["y"].to_numpy())).astype(np.int64)
-        on_land = np.isfinite(ground.at(*cells))
+        backdrop = Backdrop.open(saved.source(HILLSHADE))
+        land = np.array(np.nonzero(~np.isnan(backdrop.light))) * backdrop.step(grid)
+        cells = np.hstack([cells, land[:, :: -(-land.shape[1] // _LAND_CELLS)]])
+        score = saved.scorer(cells[0], cells[1], first, work.workspace, work.notes)
+        on_land = np.isfinite(score(np.zeros((len(names), cells.shape[1]), np.float32))[: len(reported)])
         work.notes.tally("left out", reports.name, (~on_land).sum(), "incident", "where the map has no data")
-        step = max(1, int(np.sqrt(grid.size / _LAND_CELLS)))
-        cells = np.hstack([cells[:, on_land], np.array(np.nonzero(np.isfinite(ground.overview(step)))) * step])
-        ground_scores, incident_days = ground.at(*cells), reported["start"].dt.floor("D").to_numpy()[on_land]
+        incident_days = reported["start"].dt.floor("D").where(on_land).to_numpy()
 
         def one_day(day: datetime) -> dict[str, Any]:
             try:
                 fell = gauges.during(day - timedelta(days=window_days - 1), day + timedelta(days=1), names).gauges
             except NoRainError:
                 return {"day": day, "outcome": "unknown", "incidents": int((incident_days == day).sum()), "gauges": 0}
-            rain_mm = GaugeRainfall(names, fell, grid, about.recipe.idw_power).at(*cells)
-            flagged = saved.estimator.add_rain(ground_scores, rain_mm) >= about.alert_score
+            rain_mm = GaugeRainfall(names, fell, grid).at(*cells)
+            flagged = score(rain_mm) >= about.alert_score
             at_incidents, on_lattice = np.split(flagged, [incident_days.size])
             return {
                 "day": day,

@@ -1,27 +1,32 @@
 """What a run saves beside its estimator, so that later maps mean the same as its own."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
+from affine import Affine
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError
-from headscarp.factors import Factor
+from headscarp.factors import Area, Factor, Stack
+from headscarp.factors.rain import Rainfall
 from headscarp.grid import Grid
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
+from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
 from headscarp.models.file import load_model
 from headscarp.notes import Notes
-from headscarp.store import Workspace
+from headscarp.report.classes import LEGEND
+from headscarp.sampling.ground import look_up
+from headscarp.store import TiledArray, Workspace
 from headscarp.study import Recipe, Study
-from headscarp.study.schema import ModelSection
-from headscarp.workflows.job import input_files
-from headscarp.workflows.mapping import score_cells
+from headscarp.workflows.mapping import add_rain, score_cells
 from headscarp.workflows.prepare import build_stack, open_area
 
 MODEL, GROUND, HILLSHADE = "model.headscarp", "ground.tif", "hillshade.tif"
@@ -34,7 +39,8 @@ class About(BaseModel):
     factors: list[Factor]
     recipe: Recipe  # as it was, whatever the presets become
     breaks: tuple[_Score, _Score, _Score, _Score]
-    alert_class: Annotated[int, Field(ge=2, le=5)]  # ground of this class or above is flagged
+    grid: tuple[tuple[float, ...], tuple[int, int]]  # its transform and shape
+    alert_score: _Score
     calibration: Calibration
     reference_mm: dict[str, float] = Field(default_factory=dict)  # the uniform storm that the run mapped
     wettest_mm: dict[str, float] = Field(default_factory=dict)  # the most in the training storms
@@ -44,8 +50,10 @@ class About(BaseModel):
     gauge_places: dict[str, tuple[float, float]] = Field(default_factory=dict)  # on the run's grid
 
     @property
-    def alert_score(self) -> float:
-        return self.breaks[self.alert_class - 2]
+    def alert(self) -> dict[str, Any]:
+        """For reports: the score from which ground is flagged, and the class that starts there, if one does."""
+        names = {start: name for start, (name, _) in zip(self.breaks, LEGEND[1:], strict=True)}
+        return {"class": names.get(self.alert_score), "score": self.alert_score}
 
 
 @dataclass(frozen=True)
@@ -66,17 +74,47 @@ class SavedRun:
     def source(self, name: str) -> Source:
         return Source(self.folder / name)
 
-    def ground(self, time: datetime, workspace: Workspace, notes: Notes) -> Callable[[Grid], Array]:
+    @property
+    def grid(self) -> Grid:
+        transform, shape = self.about.grid
+        return Grid(Raster.open(self.source(HILLSHADE)).grid.crs, Affine(*transform), shape)
+
+    def sources(self) -> list[Source]:
+        return [self.source(name) for name in (MODEL, HILLSHADE, *[GROUND] * isinstance(self.estimator, TriggerModel))]
+
+    def scores(self, rain: Rainfall, time: datetime, workspace: Workspace, notes: Notes) -> TiledArray:
+        """The map of a storm that starts at a time."""
+        if isinstance(self.estimator, TriggerModel):
+            return add_rain(self.estimator, self._ground(time, workspace, notes), rain, self.grid, workspace)
+        return score_cells(self.estimator, *self._factors(workspace), workspace, time, rain)
+
+    def scorer(
+        self, rows: Array, columns: Array, time: datetime, workspace: Workspace, notes: Notes
+    ) -> Callable[[Array], Array]:
+        """A function from the rain at some cells to their scores, which are NaN off the land."""
+        if isinstance(self.estimator, TriggerModel):
+            ground = workspace.compute("Reading the ground", self.grid, self._ground(time, workspace, notes)).at(
+                rows, columns
+            )
+            return partial(self.estimator.add_rain, ground)
+        area, stack = self._factors(workspace)
+        table = look_up(stack.at, workspace.tiles(area.grid), rows, columns, np.full(rows.size, time, "datetime64[s]"))
+        gaps = area.dem.at(rows, columns) * 0
+        return lambda rain_mm: np.asarray(self.estimator.predict_proba(np.hstack([table, rain_mm.T]))[:, 1] + gaps)
+
+    def _ground(self, time: datetime, workspace: Workspace, notes: Notes) -> Callable[[Grid], Array]:
         """The ground score as it was known at a time. For a past storm, the saved one may have seen its scars."""
         raster, known_from = Raster.open(self.source(GROUND)), self.about.ground_known_from
         if known_from is None or time >= known_from:
             return lambda tile: raster.read(tile)[0]
         notes.add("read", GROUND, f"it is newer than this storm, so the ground is scored again as known on {time:%F}")
-        study = self.about.study.model_copy(update={"model": ModelSection(**asdict(self.about.recipe))})
-        input_files(study.sources())
-        area = open_area(study, workspace, Notes())
-        stack = build_stack(study, area, workspace, Notes())
-        same_grid = (area.grid.transform, area.grid.shape) == (raster.grid.transform, raster.grid.shape)
+        return score_cells(self.estimator.ground_, *self._factors(workspace), workspace, time).band
+
+    def _factors(self, workspace: Workspace) -> tuple[Area, Stack]:
+        """Built again from the study's files."""
+        area = open_area(self.about.study, workspace, Notes())
+        stack = build_stack(self.about.study, self.about.recipe, area, workspace, Notes())
+        same_grid = (area.grid.transform, area.grid.shape) == (self.grid.transform, self.grid.shape)
         if not same_grid or list(stack.factors) != self.about.factors[: len(stack.factors)]:
             raise DataError(f"The study's files have changed since the run in {self.folder}.\nRun the study again.")
-        return score_cells(self.estimator.ground_, area, stack, workspace, time).band
+        return area, stack

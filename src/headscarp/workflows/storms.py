@@ -94,13 +94,19 @@ def _storms_over(gauges: Gauges, grid: Grid, first: datetime, last: datetime) ->
 
 
 def period_rain(
-    inventory: Inventory, study: Study, gauges: Gauges | None, grid: Grid, workspace: Workspace, notes: Notes
+    inventory: Inventory,
+    study: Study,
+    names: Sequence[str],
+    gauges: Gauges | None,
+    grid: Grid,
+    workspace: Workspace,
+    notes: Notes,
 ) -> tuple[Inventory, list[Rainfall]]:
     """Each period's rain, and the inventory without the periods whose rain is unknown."""
     rasters = {event.name: source for event in study.events if (source := study.event_source(event))}
     if not gauges and not rasters:
         return inventory, []
-    names, rain, problems = study.recipe.rain, list[Rainfall | None](), []
+    rain, problems = list[Rainfall | None](), []
     for number, period in enumerate(inventory.periods):
         start, end = period.span
         try:
@@ -110,7 +116,7 @@ def period_rain(
             elif gauges:
                 fell = gauges.during(start, end, names)
                 note_gauge_rain(fell, period.name, notes, ("dry among wet neighbours",))
-                rain.append(GaugeRainfall(names, fell.gauges, grid, study.recipe.idw_power))
+                rain.append(GaugeRainfall(names, fell.gauges, grid))
             else:
                 raise NoRainError("It has no rain raster, and the study has no [rain].")
         except NoRainError as error:

@@ -1,35 +1,26 @@
 """The random forest as a scikit-learn classifier."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Sequence
 from numbers import Integral, Real
 from queue import SimpleQueue
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from headscarp.arrays import Array
 from headscarp.models.forest.bins import Bins
 from headscarp.models.forest.growing import Grower
-from headscarp.models.forest.packing import PATCH, score_image, score_rows
 from headscarp.models.forest.splits import MAX_DRAWS
 from headscarp.models.forest.trees import MAX_FACTORS, MAX_TREES, Trees
-from headscarp.models.forest.voting import vote
+from headscarp.models.forest.voter import Voter
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-_ROWS_AT_ONCE = 1 << 15
 _COUNT = Interval(Integral, 1, None, closed="left")
 
 
-class Forest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Forest(Voter):
     """A random forest for two classes, with weighted bootstraps, category splits and missing values.
 
     Parameters
@@ -93,26 +84,10 @@ class Forest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        tags.input_tags.allow_nan = True
-        return tags
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the trees. A row's weight sets how often it is drawn; a row of weight 0 has no effect at all."""
         self._validate_params()
-        table, y = validate_data(self, X, y, dtype=np.float32, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) > 2:
-            raise ValueError(f"Only binary classification is supported, and y has {len(self.classes_)} classes.")
-        weights = None
-        if sample_weight is not None:
-            weights = _check_sample_weight(sample_weight, table, dtype=np.float64, ensure_non_negative=True)
-            if not weights.any():
-                raise ValueError("Sample weights must contain at least one non-zero number.")
-            table, labels, weights = table[weights > 0], labels[weights > 0], weights[weights > 0]
+        table, labels, weights = self._training(X, y, sample_weight)
         draws = self._draws(len(table))
         if draws > MAX_DRAWS or table.shape[1] > MAX_FACTORS:
             raise ValueError(
@@ -121,41 +96,8 @@ class Forest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         columns = np.ascontiguousarray(table.T)
         self.bins_ = Bins.fit(columns.T, self._category_mask())
-        self.trees_ = self._grow(self.bins_.encode(columns), labels, weights, draws)
+        self.trees_ = self._grow(self.bins_.encode(columns), labels, weights if np.ptp(weights) else None, draws)
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """The trees' mean share of each class."""
-        check_is_fitted(self)
-        table = validate_data(self, X, dtype=np.float32, ensure_all_finite="allow-nan", reset=False)
-        parts = np.array_split(table, -(-len(table) // _ROWS_AT_ONCE))
-        scorer = partial(vote, self.trees_)
-        share = np.concatenate(self._map(lambda part: score_rows(scorer, self.bins_.encode(part.T)), parts))
-        return np.column_stack([1 - share, share][: len(self.classes_)])
-
-    def predict(self, X: Any) -> Array:
-        """The class with the larger share."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[likeliest])
-
-    def predict_map(self, layers: Array) -> Array:
-        """The second class's share for each cell of an image given as factors x height x width.
-
-        It equals `predict_proba` on the same cells, and is faster because neighbouring cells are alike.
-        """
-        check_is_fitted(self)
-        if layers.ndim != 3 or len(layers) != self.n_features_in_:
-            raise ValueError(f"Expected {self.n_features_in_} layers x height x width, not shape {layers.shape}.")
-        rows = PATCH * max(1, _ROWS_AT_ONCE // (PATCH * layers.shape[2]))
-        scores = np.empty(layers.shape[1:], np.float32)
-
-        def score_strip(top: int) -> None:
-            strip = layers[:, top : top + rows]
-            codes = self.bins_.encode(strip.reshape(len(strip), -1)).reshape(strip.shape)
-            scores[top : top + rows] = score_image(partial(vote, self.trees_), codes, np.ones(strip.shape[1:], bool))
-
-        self._map(score_strip, range(0, layers.shape[1], rows))
-        return scores
 
     def _grow(self, codes: Array, labels: Array, weights: Array | None, draws: int) -> Trees:
         idle: SimpleQueue[Grower] = SimpleQueue()
@@ -183,13 +125,6 @@ class Forest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seeds = check_random_state(self.random_state).randint(2**63 - 1, size=self.n_estimators, dtype=np.int64)
         return Trees.join(self._map(grow, seeds.tolist()))
 
-    def _map(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-        threads = min(effective_n_jobs(self.n_jobs), len(items))
-        if threads <= 1:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(function, items))
-
     def _draws(self, rows: int) -> int:
         if isinstance(self.max_samples, Integral):
             return int(self.max_samples)
@@ -200,17 +135,3 @@ class Forest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if isinstance(wanted, str):
             return max(1, int(np.sqrt(factors) if wanted == "sqrt" else np.log2(factors)))
         return int(wanted) if isinstance(wanted, Integral) else max(1, int(factors * (wanted or 1)))
-
-    def _category_mask(self) -> Array:
-        mask = np.zeros(self.n_features_in_, bool)
-        chosen = np.asarray([] if self.categorical_features is None else self.categorical_features)
-        try:
-            if chosen.dtype.kind in "UO":
-                chosen = np.array([list(self.feature_names_in_).index(name) for name in chosen])
-            if chosen.size:
-                mask[chosen] = True
-        except (AttributeError, IndexError, ValueError):
-            raise ValueError(
-                f"categorical_features={self.categorical_features!r} does not match X's columns."
-            ) from None
-        return mask

@@ -9,6 +9,7 @@ from headscarp.models.forest.splits import (
     BITS,
     NO_CUT,
     ONE_ROW,
+    as_gain_ratio,
     best_cut,
     draws_of,
     hits_of,
@@ -23,7 +24,8 @@ from headscarp.models.forest.trees import CATEGORY, LEAF, MISSING_LEFT, MISSING_
 class Grower:
     """Grows trees on one table, reusing its working arrays. Use one for each thread.
 
-    `codes` is factors x rows. `chances` holds the rows' weights, or None if they are equal.
+    `codes` is factors x rows. `chances` holds the rows' weights, or None if they are equal. A `ratio_unit` asks for
+    C4.5's rules, with that many draws to a row of average weight; `min_rows` then counts draws.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class Grower:
         tries: int,
         min_rows: int,
         entropy: bool,
+        ratio_unit: int = 0,
     ) -> None:
         rows = min(draws, labels.size)
         counts = np.arange(draws + 1.0 if entropy else 0)
@@ -46,6 +49,7 @@ class Grower:
             (codes == MISSING).any(axis=1),
             tries,
             min_rows,
+            ratio_unit,
             counts * np.log(np.maximum(counts, 1)),
         )
         self._cumulative, self._guide = np.empty(0), np.empty(0, np.int64)
@@ -59,15 +63,19 @@ class Grower:
         self._entries = np.empty((2, rows + 1), np.int64)
         self._pending = np.empty((rows + 1, 4), np.int64)
         self._nodes = np.empty(2 * rows, NODE)
+        self.tallies = np.empty(2 * rows, np.int64)  # of the last tree's nodes
         self._subsets = np.empty((rows if is_category.any() else 0, SUBSET_CHILD + 1), np.int64)
 
-    def grow(self, seed: int) -> tuple[Array, Array]:
-        """The nodes and category subsets of the tree that this seed gives."""
+    def grow(self, seed: int, counts: Array | None = None) -> tuple[Array, Array]:
+        """The nodes and category subsets of the tree that this seed gives, or of rows drawn so many times each."""
         state = np.array([seed], np.uint64)
-        _draw(state, self._draws, self._cumulative, self._guide, self._counts)
+        if counts is None:
+            _draw(state, self._draws, self._cumulative, self._guide, self._counts)
+        else:
+            self._counts[:] = counts
         total = _gather(self._codes, self._labels, self._counts, self._picked, self._drawn, self._entries[0])
         lists = aligned_zeros((6, CODES), np.int64), np.arange(len(self._codes))
-        work = self._entries, self._pending, self._nodes, self._subsets
+        work = self._entries, self._pending, self._nodes, self.tallies, self._subsets
         nodes, subsets = _grow(state, self._drawn, total, *self._rules, *lists, *work)
         return self._nodes[:nodes].view(np.int64).copy().view(NODE), self._subsets[:subsets].copy()
 
@@ -124,7 +132,8 @@ def _set_node(nodes: Array, index: int, kind: int, limit: int, factor: int, link
 
 
 @step
-def _set_leaf(nodes: Array, index: int, tally: int) -> None:
+def _set_leaf(nodes: Array, tallies: Array, index: int, tally: int) -> None:
+    tallies[index] = tally
     _set_node(nodes, index, LEAF, 0, 0, int(hits_of(tally) * WHOLE_SHARE / draws_of(tally) + 0.5))
 
 
@@ -173,6 +182,7 @@ def _best_split(
     has_missing: Array,
     tries: int,
     min_rows: int,
+    ratio_unit: int,
     n_log_n: Array,
     lists: Array,
     order: Array,
@@ -183,6 +193,10 @@ def _best_split(
     the left tally and whether missing values go left.
     """
     best, best_factor, best_count, extra, spare = NO_CUT, -1, 0, 0, 0
+    field = BITS if ratio_unit else 2 * BITS
+    least = max(
+        min_rows, min(draws_of(total) // 20, 25 * ratio_unit)
+    )  # C4.5 wants a twentieth on each side, up to 25 rows
     for tried in range(order.size):
         if tried >= tries and best != NO_CUT:
             break
@@ -197,9 +211,12 @@ def _best_split(
         missing = total - lefts[count - 2] if has_missing[factor] and count > 1 and codes[count - 1] == MISSING else 0
         if is_category[factor]:
             sort_by_share(codes, lefts, count)
-        merit, other = best_cut(lefts, count, 0, total, min_rows, n_log_n), NO_CUT
+        merit, other = best_cut(lefts, count, 0, total, least, field, n_log_n), NO_CUT
         if missing and not is_category[factor]:
-            other = best_cut(lefts, count - 2, missing, total, min_rows, n_log_n)
+            other = best_cut(lefts, count - 2, missing, total, least, field, n_log_n)
+        if ratio_unit:
+            merit = as_gain_ratio(merit, lefts[merit & (CODES - 1)], total, count - 1, ratio_unit, n_log_n)
+            other = as_gain_ratio(other, lefts[other & (CODES - 1)] + missing, total, count - 1, ratio_unit, n_log_n)
         better = max(merit, other) >> 8 > best >> 8
         best = max(merit, other) if better else best
         best_factor = factor if better else best_factor
@@ -219,25 +236,27 @@ def _grow(
     has_missing: Array,
     tries: int,
     min_rows: int,
+    ratio_unit: int,
     n_log_n: Array,
     lists: Array,
     order: Array,
     entries: Array,
     pending: Array,
     nodes: Array,
+    tallies: Array,
     subsets: Array,
 ) -> tuple[int, int]:
     """Split depth first. A node's entries move to the other row of `entries` each time it is split."""
-    _set_leaf(nodes, 0, total)
+    _set_leaf(nodes, tallies, 0, total)
     pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = 0, 0, 0, total
-    waiting, node_count, subset_count = 1 - _is_final(total, min_rows), 1, 0
+    waiting, node_count, subset_count = 1 - _is_final(total, 1 if ratio_unit else min_rows), 1, 0
     while waiting:
         waiting -= 1
         node, side, start, total = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2], pending[waiting, 3]
         stop = start + rows_of(total)
         source = entries[side][start:stop]
         factor, kept, count, position, left, missing_left = _best_split(
-            state, drawn, source, total, is_category, has_missing, tries, min_rows, n_log_n, lists, order
+            state, drawn, source, total, is_category, has_missing, tries, min_rows, ratio_unit, n_log_n, lists, order
         )
         if factor < 0:
             continue
@@ -253,10 +272,10 @@ def _grow(
         _set_node(nodes, node, kind, limit, factor, link)
         _partition(drawn[factor], source, entries[1 - side][start:stop], kind, limit, subset)
         for tally in (left, total - left):
-            _set_leaf(nodes, node_count, tally)
+            _set_leaf(nodes, tallies, node_count, tally)
             pending[waiting, 0], pending[waiting, 1] = node_count, 1 - side
             pending[waiting, 2], pending[waiting, 3] = start, tally
-            waiting += 1 - _is_final(tally, min_rows)
+            waiting += 1 - _is_final(tally, 1 if ratio_unit else min_rows)
             start += rows_of(tally)
             node_count += 1
     return node_count, subset_count

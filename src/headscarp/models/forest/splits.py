@@ -100,8 +100,10 @@ def _entropy_gain(left: int, total: int, n_log_n: Array) -> float:
 
 
 @step
-def best_cut(lefts: Array, count: int, extra: int, total: int, min_rows: int, n_log_n: Array) -> int:
+def best_cut(lefts: Array, count: int, extra: int, total: int, least: int, field: int, n_log_n: Array) -> int:
     """The merit of the best cut, or NO_CUT, when an `extra` tally joins each left side. Entropy needs `n_log_n`.
+
+    Each side needs `least` of the count that starts at the bit `field`: rows, or draws.
 
     A *merit* is the bits of a gain with the cut's position in the lowest byte. Gains are never negative, so their
     bits sort as they do, and the best is found without a branch.
@@ -111,7 +113,20 @@ def best_cut(lefts: Array, count: int, extra: int, total: int, min_rows: int, n_
         for lane in range(_CHUNK):
             position = (start + lane) & (CODES - 1)
             left = lefts[position] + extra
-            allowed = (position < count) & (rows_of(left) >= min_rows) & (rows_of(total) - rows_of(left) >= min_rows)
+            size = (left >> field) & MAX_DRAWS
+            allowed = (position < count) & (size >= least) & (((total >> field) & MAX_DRAWS) - size >= least)
             gain = _entropy_gain(left if allowed else 0, total, n_log_n) if n_log_n.size else _gini_gain(left, total)
             best = max(best, (int(np.float64(gain).view(np.int64)) & -CODES) | position if allowed else NO_CUT)
     return best
+
+
+@step
+def as_gain_ratio(merit: int, left: int, total: int, cuts: int, unit: int, n_log_n: Array) -> int:
+    """C4.5's merit: the gain, less the price of choosing among so many cuts, over the information in the split."""
+    if merit == NO_CUT:
+        return NO_CUT
+    gain = _entropy_gain(left, total, n_log_n) - _entropy_gain(0, total, n_log_n) - unit * np.log(max(cuts, 1))
+    information = n_log_n[draws_of(total)] - n_log_n[draws_of(left)] - n_log_n[draws_of(total - left)]
+    return (
+        (int(np.float64(gain / information).view(np.int64)) & -CODES) | (merit & (CODES - 1)) if gain > 1e-6 else NO_CUT
+    )
