@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from headscarp.workflows.rain_grid import rain_grid as rain_grid
     from headscarp.workflows.replay import replay as replay
     from headscarp.workflows.run import run as run
+    from headscarp.workflows.table import model_table as model_table
+    from headscarp.workflows.units import slope_units as slope_units
 
 # Names are imported on first use, so that the command starts at once.
 _HOMES = {
@@ -33,12 +35,14 @@ _HOMES = {
     "load_model": "models.file",
     "load_study": "study",
     "make_demo": "demo",
+    "model_table": "workflows.table",
     "ndvi": "workflows.imagery",
     "rain_events": "workflows.rain",
     "rain_gauges": "workflows.rain",
     "rain_grid": "workflows.rain_grid",
     "replay": "workflows.replay",
     "run": "workflows.run",
+    "slope_units": "workflows.units",
 }
 __all__ = list(_HOMES)
 

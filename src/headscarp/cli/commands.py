@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import headscarp
-from headscarp.cli import images, rain, storms
+from headscarp.cli import images, rain, storms, units
 from headscarp.cli.options import Out, Threads, group, option
 from headscarp.cli.terminal import attended, show_comparison, show_run
 
@@ -76,4 +76,6 @@ app.command()(storms.forecast)
 app.command()(storms.replay)
 app.command()(images.ndvi)
 app.command()(images.detect)
+app.command()(units.units)
+app.command()(units.table)
 app.add_typer(rain.app, name="rain")

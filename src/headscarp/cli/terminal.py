@@ -55,10 +55,16 @@ def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False)
 def show_run(result: Result) -> None:
     show_notes(result.metrics["notes"])
     area, samples = result.metrics["area"], result.metrics["samples"]
-    typer.echo(f"Mapped {area['land_km2']:,.1f} km2 from {samples['landslides']:,} landslides.")
+    counted = "failed units" if result.metrics["units"] else "landslides"
+    typer.echo(f"Mapped {area['land_km2']:,.1f} km2 from {samples['landslides']:,} {counted}.")
+    show_scores(result)
+
+
+def show_scores(result: Result) -> None:
+    ways = {"storm": "by storm", "random": "at random (optimistic)"}
     for name, row in result.scores.iterrows():
         auc = f"AUC {row.auc:.3f} ({row.low:.3f} to {row.high:.3f})"
-        typer.echo(f"  Verified {'by' if name == 'storm' else 'in'} {name}: {auc}; slope alone {row.slope_alone:.3f}")
+        typer.echo(f"  Verified {ways.get(name, f'in {name}')}: {auc}; slope alone {row.slope_alone:.3f}")
     typer.echo(f"Open {result.folder / 'report.html'}")
 
 
@@ -67,7 +73,7 @@ def show_forecast(result: Result) -> None:
     show_notes(figures["notes"])
     spread = "likely {:,} to {:,}".format(*figures["expected_range"]) if figures["expected_range"] else "no range"
     typer.echo(
-        f"Expected landslides: {figures['expected_landslides']:,.1f} ({spread}). Land flagged: "
+        f"Expected {figures['counted']}: {figures['expected_landslides']:,.1f} ({spread}). Land flagged: "
         f"{figures['flagged_share']:.1%}."
     )
     for key, text in (

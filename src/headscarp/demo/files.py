@@ -13,7 +13,7 @@ import shapely
 from scipy import ndimage
 
 from headscarp.arrays import Array
-from headscarp.demo.failures import make_landslides
+from headscarp.demo.failures import make_landslides, make_outlines
 from headscarp.demo.images import SUN_AZIMUTH, SUN_ELEVATION, make_image
 from headscarp.demo.watershed import ROCKS, VILLAGE, Watershed, make_watershed
 from headscarp.demo.weather import YEARS, make_gauges, make_storms
@@ -36,6 +36,8 @@ def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 
         storms = make_storms(rng)
         landslides = make_landslides(rng, shed, storms)
         landslides.to_file(folder / "landslides.gpkg")
+        make_outlines(landslides).to_file(folder / "outlines.gpkg")
+        (folder / "antecedent.toml").write_text(_antecedent(text), encoding="utf-8")
         for day in (date(year, 4, 10) for year in range(YEARS[0], YEARS[-1] + 2)):
             image, tags = (
                 make_image(rng, shed, landslides, day),
@@ -48,6 +50,14 @@ def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 
         write_csv(_villages(shed), folder / "villages.csv")
         (folder / study.name).write_text(text, encoding="utf-8")
     return study
+
+
+def _antecedent(study: str) -> str:
+    """The same watershed for the second paper's recipe, with each year's whole outlines as its inventory."""
+    inventory = (
+        '[inventory]\npath = "outlines.gpkg"\ndate = "year"\noutlines = true\n\n[model]\nrecipe = "antecedent"\n\n'
+    )
+    return study[: study.index("[inventory]")] + inventory + study[study.index("[factors]") :]
 
 
 def _write_maps(folder: Path, shed: Watershed) -> None:

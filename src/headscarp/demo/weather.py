@@ -32,16 +32,16 @@ class Storm:
 
 
 def make_storms(rng: np.random.Generator) -> list[Storm]:
-    """One to three typhoons each summer."""
+    """One or two typhoons each summer."""
     return [
         Storm(
             datetime(year, int(month), 1) + timedelta(hours=int(rng.integers(24 * 20))),
             int(rng.integers(30, 72)),
-            float(np.clip(rng.lognormal(np.log(330), 0.45), 140, 900)),
+            float(np.clip(rng.lognormal(np.log(400), 0.35), 250, 900)),
             (rng.random(), rng.random()),
         )
         for year in YEARS
-        for month in np.sort(rng.choice([6, 7, 8, 9, 10], rng.integers(1, 4), replace=False))
+        for month in np.sort(rng.choice([6, 7, 8, 9, 10], rng.integers(1, 3), replace=False))
     ]
 
 

@@ -47,6 +47,7 @@ class Dem:
 class Area:
     dem: TiledArray
     surveyed: Spans | None = None
+    units: TiledArray | None = None  # where there are units, only their ground is assessed
 
     @property
     def grid(self) -> Grid:
@@ -57,7 +58,7 @@ class Area:
         return self.dem.counts["known"]
 
     def land(self, tile: Grid) -> Array:
-        return ~np.isnan(self.dem.band(tile))
+        return ~np.isnan((self.units or self.dem).band(tile))
 
     def surveyed_land(self, tile: Grid) -> Array:
         """Where samples may come from."""

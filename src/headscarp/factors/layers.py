@@ -17,7 +17,8 @@ class Factor:
     name: str
     kind: Literal["number", "category", "direction", "rain"] = "number"
     classes: tuple[str, ...] = ()  # the names of the codes 0, 1, ..., for a category made from polygons
-    origin: Literal["study", "recipe"] = "study"  # a study's own maps and images go into every recipe
+    origin: Literal["study", "recipe", "history"] = "study"
+    of: str | None = None  # the factor that it is a spread or a share of
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Layer:
 
     factors: tuple[Factor, ...]
     read: Callable[[Grid, Array], object]
+    codes: tuple[float, ...] = ()  # that a category has
+    is_smoothed: bool = False  # then its spread over a unit says little
 
 
 class Timed(Protocol):
@@ -61,9 +64,12 @@ class Stack:
     def last_change(self) -> datetime | None:
         return max((time for part in self.timed for time in part.changes), default=None)
 
+    def layers_at(self, time: datetime) -> list[Layer]:
+        return [*self.layers, *(part.before(time) for part in self.timed)]
+
     def read(self, tile: Grid, time: datetime = datetime.max) -> Array:
         """Factors x rows x columns, as they were known at a time."""
-        return _planes([*self.layers, *(part.before(time) for part in self.timed)], tile)
+        return _planes(self.layers_at(time), tile)
 
     def at(self, tile: Grid, rows: Array, columns: Array, times: Array) -> Array:
         """Cells x factors, for cells of a tile, each as it was known at its own time."""

@@ -56,7 +56,8 @@ def map_layer(
     array = workspace.compute(f"Reading {source.name}", area.grid, values_and_counts, WARP_BLOCK if raster else None)
     note_fill_values(array, source, notes)
     _check_cover(array.counts, source, area, notes)
-    return Layer((Factor(name, "category" if kind == "category" else "number", classes),), array.read)
+    codes = tuple(sorted(key for key in array.counts if isinstance(key, float)))
+    return Layer((Factor(name, "category" if kind == "category" else "number", classes),), array.read, codes)
 
 
 def open_raster(source: Source, grid: Grid, notes: Notes) -> Raster:
@@ -108,7 +109,7 @@ def _polygon_values(
             f'{source.name} has no polygons.\nFor lines or points, set {source.setting("kind")} to "distance".'
         )
     column = features[source.field(field or fields[0], fields, "field")]
-    values, classes = _classes(column) if kind == "category" else (parse_numbers(column, source), ())
+    values, classes = class_codes(column) if kind == "category" else (parse_numbers(column, source), ())
     known = ~np.isnan(values)
     if not known.any():
         raise DataError(
@@ -120,7 +121,7 @@ def _polygon_values(
     return lambda tile: (spans.paint(tile, values), 0), classes
 
 
-def _classes(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
+def class_codes(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
     keys = keys_of(column)
     codes, _ = pd.factorize(keys.where(keys != ""), sort=True)
     names = column[codes >= 0].groupby(codes[codes >= 0]).first().map(label_of)

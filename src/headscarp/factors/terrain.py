@@ -80,4 +80,6 @@ def _scale_layer(dem: TiledArray, scale: Scale, moments: Moments, workspace: Wor
             interpolate(measures.read(window), step, tile.top - window.top * step, tile.left - window.left * step, out)
         np.subtract(dem.band(tile), out[0], out=out[0])
 
-    return Layer(tuple(Factor(name, origin="recipe") for name in terrain_names((), [scale.sigma_m])), read)
+    return Layer(
+        tuple(Factor(name, origin="recipe") for name in terrain_names((), [scale.sigma_m])), read, is_smoothed=True
+    )

@@ -38,3 +38,14 @@ class ForwardFolds(Splitter):
         for tested in np.array_split(periods[first:], max(1, min(self.max_splits, periods.size - first))):
             if tested.size:
                 yield groups < tested[0], (groups >= tested[0]) & (groups <= tested[-1])
+
+
+@dataclass
+class LaterFolds(Splitter):
+    """Test each period (`groups`) after one on a model of that one alone."""
+
+    period: int
+
+    def _masks(self, slid: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
+        for later in np.unique(groups[groups > self.period]):
+            yield groups == self.period, groups == later

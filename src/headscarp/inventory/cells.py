@@ -16,6 +16,7 @@ class Footprints:
 
     landslide: Array
     cell: Array  # row * columns + column
+    cover: Array  # the share of the cell: 1, but for a polygon smaller than its one cell
 
     @classmethod
     def of(cls, shapes: Array, grid: Grid, within: Grid | None = None) -> "Footprints":
@@ -29,10 +30,14 @@ class Footprints:
         inside = within.holds(rows, columns)
         landslide = np.concatenate([spans.owner[span], small[which[inside]]])
         order = np.argsort(landslide, kind="stable")
-        return cls(landslide[order], np.concatenate([cell, (rows * grid.shape[1] + columns)[inside]])[order])
+        area = shapely.area(shapes[small[which[inside]]]) / grid.cell_area
+        cover = np.concatenate([np.ones(cell.size), np.where(area > 0, np.minimum(area, 1), 1)]).astype(np.float32)
+        return cls(
+            landslide[order], np.concatenate([cell, (rows * grid.shape[1] + columns)[inside]])[order], cover[order]
+        )
 
     def where(self, wanted: Array) -> "Footprints":
-        return Footprints(self.landslide[wanted], self.cell[wanted])
+        return Footprints(self.landslide[wanted], self.cell[wanted], self.cover[wanted])
 
     def count(self) -> int:
         """How many landslides have a cell."""

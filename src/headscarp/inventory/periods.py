@@ -1,7 +1,7 @@
 """Sort landslides into the periods that they fell in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -43,19 +43,22 @@ class Inventory:
     period: Array
     periods: tuple[Period, ...]
     name: str
+    earlier: Array | None = None  # which landslides are known to be older than every period
 
     def only(self, wanted: Array) -> "Inventory":
         """Without some of its periods."""
         renumbered = np.append(np.where(wanted, np.cumsum(wanted) - 1, NO_PERIOD), NO_PERIOD)
         periods = tuple(self.periods[index] for index in np.flatnonzero(wanted))
-        return Inventory(self.shapes, renumbered[self.period], periods, self.name)
+        return replace(self, period=renumbered[self.period], periods=periods)
 
 
-def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
+def by_date(
+    landslides: gpd.GeoDataFrame, notes: Notes, yearly: bool = False, quiet_years: Sequence[int] = ()
+) -> Inventory:
     """A period for each year with landslides; for each day, if all fell on known days of one year; or for each
     two images that they fell between.
 
-    A year without any is not a period: nothing says that anyone looked.
+    A year without any is a period only if it is among the `quiet_years`: else nothing says that anyone looked.
     """
     shapes, name = landslides.geometry.to_numpy(), listed(landslides["file"].unique(), 3)
     if "start" not in landslides:
@@ -70,11 +73,17 @@ def by_date(landslides: gpd.GeoDataFrame, notes: Notes) -> Inventory:
     note_left_out(landslides[~dated], "with no valid date", notes)
     starts, ends, precision = (landslides[column][dated] for column in ("start", "end", "precision"))
     codes, spans = pd.factorize(pd.MultiIndex.from_arrays([starts, ends]), sort=True)
-    if (precision == "range").all() and all(end <= start for (_, end), (start, _) in pairwise(spans)):
+    if not yearly and (precision == "range").all() and all(end <= start for (_, end), (start, _) in pairwise(spans)):
         names = [f"{start:%F} to {end - timedelta(days=1):%F}" for start, end in spans]
     else:
-        by_day = starts.dt.year.nunique() == 1 and precision.isin(["day", "time"]).all()
-        codes, units = pd.factorize(starts.dt.to_period("D" if by_day else "Y"), sort=True)
+        by_day = (
+            not yearly and not quiet_years and starts.dt.year.nunique() == 1 and precision.isin(["day", "time"]).all()
+        )
+        own = starts.dt.to_period("D" if by_day else "Y")
+        units = (
+            pd.PeriodIndex(own.unique()).union(pd.PeriodIndex(map(str, quiet_years), freq=own.dtype.freq)).sort_values()
+        )
+        codes = units.get_indexer(own)
         names, spans = list(map(str, units)), [(unit.start_time, (unit + 1).start_time) for unit in units]
     period = np.full(len(shapes), NO_PERIOD)
     period[dated] = codes

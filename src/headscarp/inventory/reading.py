@@ -29,6 +29,7 @@ def read_landslides(
     date: str | None = None,
     keep: Keep | None = None,
     local_offset_s: float | None = None,
+    outlines: bool = False,
 ) -> gpd.GeoDataFrame:
     """Shapes in the grid's CRS with their `file`; given `date`, also its `label`, `start`, `end` and `precision`."""
     files = {source: _read_file(source, notes, date, keep or {}, local_offset_s) for source in sources}
@@ -49,9 +50,9 @@ def read_landslides(
     for file, count in landslides["file"][repeated].value_counts().items():
         notes.tally("left out", file, count, "duplicate", "with the same shape and date as another landslide")
     landslides = landslides[~repeated]
-    if "start" in landslides:
-        outlines = landslides[landslides.area > 0].sort_values("start", kind="stable").geometry.to_wkb()
-        old = outlines.index[outlines.duplicated()]
+    if "start" in landslides and not outlines:
+        shapes = landslides[landslides.area > 0].sort_values("start", kind="stable").geometry.to_wkb()
+        old = shapes.index[shapes.duplicated()]
         for file, count in landslides["file"][old].value_counts().items():
             notes.tally("left out", file, count, "outline", "that an earlier date has too, and so not a new landslide")
         landslides = landslides.drop(old)

@@ -1,9 +1,8 @@
-"""Write Cloud Optimized GeoTIFFs, and the QGIS styles that go with them."""
+"""Write Cloud Optimized GeoTIFFs, block by block."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
-from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
@@ -13,17 +12,25 @@ from rasterio.errors import RasterioError
 
 from headscarp.arrays import Array
 from headscarp.grid import Grid
+from headscarp.io.styles import Legend, write_raster_style
 from headscarp.tasks import run_tasks, stage, thread_count
 
-Legend = Sequence[tuple[str, str]]  # a label and a colour (#rrggbb) for the classes 1, 2, ...
 _BLOCK = 512
 _SOFTWARE = "Headscarp"
 
 
-def write_cog(path: Path, grid: Grid, read: Callable[[Grid], Array], title: str, legend: Legend | None = None) -> None:
-    """Write a raster block by block: float32 with NaN for no data or, given a legend, bytes with 0 for no data."""
+def write_cog(
+    path: Path, grid: Grid, read: Callable[[Grid], Array], title: str, legend: Legend | None = None, whole: bool = False
+) -> None:
+    """Write float32 with NaN for no data; or `whole` numbers with -1; or, given a legend, bytes with 0."""
     draft = path.with_suffix(".draft")
-    cells = {"dtype": "uint8", "nodata": 0} if legend else {"dtype": "float32", "nodata": np.nan}
+    cells = (
+        {"dtype": "uint8", "nodata": 0}
+        if legend
+        else {"dtype": "int32", "nodata": -1}
+        if whole
+        else {"dtype": "float32", "nodata": np.nan}
+    )
     blocks = {"tiled": True, "blockxsize": _BLOCK, "blockysize": _BLOCK, "bigtiff": "if_safer"}
     try:
         with rasterio.Env(GDAL_CACHEMAX=128 << 20, GDAL_NUM_THREADS=thread_count(), GDAL_PAM_ENABLED=False):
@@ -50,7 +57,7 @@ def write_cog(path: Path, grid: Grid, read: Callable[[Grid], Array], title: str,
     finally:
         draft.unlink(missing_ok=True)
     if legend:
-        _write_style(path.with_suffix(".qml"), legend)
+        write_raster_style(path.with_suffix(".qml"), legend)
 
 
 def is_our_raster(path: Path) -> bool:
@@ -59,13 +66,3 @@ def is_our_raster(path: Path) -> bool:
             return bool(dataset.tags().get("TIFFTAG_SOFTWARE") == _SOFTWARE)
     except RasterioError:
         return False
-
-
-def _write_style(path: Path, legend: Legend) -> None:
-    root = ElementTree.Element("qgis", version="3.28", styleCategories="Symbology")
-    pipe = ElementTree.SubElement(root, "pipe")
-    renderer = ElementTree.SubElement(pipe, "rasterrenderer", type="paletted", band="1", opacity="1")
-    palette = ElementTree.SubElement(renderer, "colorPalette")
-    for code, (label, colour) in enumerate(legend, 1):
-        ElementTree.SubElement(palette, "paletteEntry", value=str(code), label=label, color=colour, alpha="255")
-    ElementTree.ElementTree(root).write(path, encoding="utf-8")

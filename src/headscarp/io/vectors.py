@@ -2,16 +2,19 @@
 
 import warnings
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyogrio
+import rasterio.features
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj.exceptions import ProjError
 
+from headscarp.arrays import Array
 from headscarp.errors import DataError, OutputError, OverlapError, listed
 from headscarp.grid import Grid
 from headscarp.io.numbers import parse_numbers
@@ -53,6 +56,14 @@ def read_features(source: Source, fields: Collection[str] = ()) -> gpd.GeoDataFr
     return features
 
 
+def read_rows(source: Source, fields: Collection[str]) -> pd.DataFrame:
+    """Any table, with shapes if it has them."""
+    source.require()
+    if is_table(source):
+        return read_table(source, set(map(plain, fields)))
+    return _read_layer(source, needs_shapes=False)
+
+
 def points_of(table: pd.DataFrame, source: Source) -> gpd.GeoDataFrame:
     """A table's rows as points. A row without coordinates has no geometry."""
     names = []
@@ -67,10 +78,10 @@ def points_of(table: pd.DataFrame, source: Source) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(table.drop(columns="geometry", errors="ignore"), geometry=points, crs=crs)
 
 
-def _read_layer(source: Source) -> gpd.GeoDataFrame:
+def _read_layer(source: Source, needs_shapes: bool = True) -> gpd.GeoDataFrame:
     try:
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on shapes, which `place` repairs and counts
-            layers = [name for name, shape_type in pyogrio.list_layers(source.path) if shape_type]
+            layers = [name for name, shape_type in pyogrio.list_layers(source.path) if shape_type or not needs_shapes]
             if not layers:
                 raise DataError(f"{source.name} holds no points, lines or polygons.")
             if source.layer not in layers if source.layer else len(layers) > 1:
@@ -152,6 +163,27 @@ def read_vector(source: Source, grid: Grid, notes: Notes, reach_m: float = 0) ->
 def write_vector(features: gpd.GeoDataFrame, path: Path) -> None:
     """In the format that the suffix names."""
     try:
-        features.to_file(path)
+        features.to_file(
+            path, metadata={"made_by": f"Headscarp, {len(features)} rows"} if path.suffix.lower() == ".gpkg" else None
+        )
     except (DataSourceError, DataLayerError, ValueError) as error:
         raise OutputError(f"{path.name} cannot be written: {error}\nGive it a name that ends in .gpkg.") from None
+
+
+def is_our_vector(path: Path) -> bool:
+    try:
+        about = pyogrio.read_info(path, layer=0)
+    except (DataSourceError, DataLayerError):
+        return False
+    return bool((about["layer_metadata"] or {}).get("made_by") == f"Headscarp, {about['features']} rows")
+
+
+def polygons_of(labels: Array, grid: Grid) -> gpd.GeoDataFrame:
+    """A polygon for each connected patch of a label of 0 or more, sorted by that `unit`."""
+    found = list(rasterio.features.shapes(labels, labels >= 0, transform=grid.transform))
+    rings = [ring for outline, _ in found for ring in outline["coordinates"]]
+    points = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
+    sizes = ([0, *map(len, rings)], [0, *(len(outline["coordinates"]) for outline, _ in found)])
+    polygons = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, tuple(map(np.cumsum, sizes)))
+    frame = gpd.GeoDataFrame({"unit": [int(label) for _, label in found]}, geometry=polygons, crs=grid.crs)
+    return frame.sort_values("unit", kind="stable", ignore_index=True)

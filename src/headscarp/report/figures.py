@@ -37,6 +37,23 @@ def success_picture(test: dict[str, Any]) -> str:
     return data_uri(figure, "svg", metadata={"Date": None})
 
 
+def decay_picture(years: list[dict[str, Any]]) -> str:
+    """Skill against years since training, with and without history."""
+    figure = Figure(figsize=(9.6, 3.4), layout="constrained")
+    for axes, measure, label in zip(figure.subplots(1, 2), ("auc", "kappa"), ("AUC", "Kappa at 1:1"), strict=True):
+        for model, colour, style in (("history", _MODEL, "o-"), ("baseline", _BASELINE, "s--")):
+            rows = [row for row in years if row["model"] == model and row["balance"] == "1:1"]
+            name = f"{'With' if model == 'history' else 'Without'} history ({rows[0]['factors']} factors)"
+            axes.plot(
+                [row["years_since"] for row in rows], [row[measure] for row in rows], style, color=colour, label=name
+            )
+        axes.set(xlabel="Years since training", ylabel=label)
+        axes.locator_params("x", integer=True)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False)
+    return data_uri(figure, "svg", metadata={"Date": None})
+
+
 def replay_picture(days: list[dict[str, Any]]) -> str:
     """The land flagged each day, over that day's incidents."""
     figure = Figure(figsize=(9.6, 3.8), layout="constrained")

@@ -12,15 +12,18 @@ from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
 
 from headscarp.arrays import Array
+from headscarp.factors.units import Units
 from headscarp.grid import Grid
 from headscarp.io.geotiff import write_cog
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
 from headscarp.report.classes import LEGEND, classify
 from headscarp.report.figures import INK, data_uri, image_uri
+from headscarp.sampling import Samples
 from headscarp.store import TiledArray
 from headscarp.terrain import hillshade
 
+OUTCOMES = {"Rightly not flagged": "#f2f5e6", "False alarm": "#fee391", "Miss": "#d7301f", "Hit": "#2166ac"}
 _PIXELS = 1400
 _NO_DATA = "#c9d6e0"
 _PALETTE = np.array([to_rgb(colour) for colour in (_NO_DATA, *(colour for _, colour in LEGEND))], np.float32)
@@ -59,6 +62,17 @@ class Backdrop:
         size = float(np.clip(22 / max(len(dots), 1) ** 0.27, 1.2, 6))
         axes.plot(*dots.T, "o", markersize=size, color="#0b2fd6", markeredgecolor="white", markeredgewidth=size / 8)
         return _jpeg(figure)
+
+    def outcomes(self, units: Units, tested: Samples, flagged: Array) -> str:
+        """A small map of one period's hits, misses and false alarms."""
+        outcome = np.zeros(units.count + 1, np.uint8)
+        outcome[units.labels.at(*np.divmod(tested.unit, units.labels.grid.shape[1])).astype(int)] = (
+            1 + 2 * tested.slid + flagged
+        )
+        thinning = -(-max(self.light.shape) // 480)
+        labels = np.fmax(units.labels.overview(self.step(units.labels.grid) * thinning), -1).astype(int)
+        colours = np.array([to_rgb(colour) for colour in (_NO_DATA, *OUTCOMES.values())])
+        return image_uri(_shaded(colours[outcome[labels]], self.light[::thinning, ::thinning]), "jpeg")
 
     def rain(self, mm: Array, used: Array, unused: Array) -> str:
         """Rain for each pixel, with rows of x and y for the gauges that were used and those that were not."""

@@ -7,8 +7,8 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from headscarp.arrays import Array
-from headscarp.report.figures import replay_picture, success_picture
-from headscarp.report.maps import Backdrop
+from headscarp.report.figures import decay_picture, replay_picture, success_picture
+from headscarp.report.maps import OUTCOMES, Backdrop
 from headscarp.sampling import Samples
 from headscarp.store import TiledArray
 
@@ -22,14 +22,30 @@ _MEASURES = {
 
 
 def write_run_report(
-    path: Path, metrics: dict[str, Any], backdrop: Backdrop, scores: TiledArray, samples: Samples
+    path: Path,
+    metrics: dict[str, Any],
+    backdrop: Backdrop,
+    scores: TiledArray,
+    samples: Samples,
+    outcomes: dict[str, str],
 ) -> None:
     landslide = np.unique(samples.landslide[samples.slid], return_inverse=True)[1]
     dots = np.column_stack(
         [np.bincount(landslide, (axis * samples.weight)[samples.slid]) for axis in (samples.x, samples.y)]
     )
-    curves = {name: success_picture(test) for name, test in metrics["verification"].items()}
-    write_page(path, "run.html", **metrics, map=backdrop.classes(scores, _breaks(metrics), dots), curves=curves)
+    years = {
+        "decay": decay_picture(metrics["years"]) if metrics["years"] else None,
+        "outcomes": outcomes,
+        "outcome_colours": OUTCOMES,
+    }
+    write_page(
+        path,
+        "run.html",
+        **metrics,
+        map=backdrop.classes(scores, _breaks(metrics), dots),
+        curves=_curves(metrics),
+        **years,
+    )
 
 
 def write_forecast_report(
@@ -53,6 +69,14 @@ def write_replay_report(path: Path, metrics: dict[str, Any]) -> None:
     write_page(path, "replay.html", **metrics, picture=replay_picture(metrics["days"]))
 
 
+def write_table_report(path: Path, metrics: dict[str, Any]) -> None:
+    write_page(path, "table.html", **metrics, curves=_curves(metrics))
+
+
+def _curves(metrics: dict[str, Any]) -> dict[str, str]:
+    return {name: success_picture(test) for name, test in metrics["verification"].items()}
+
+
 def _breaks(metrics: dict[str, Any]) -> list[float]:
     return [row["from_score"] for row in metrics["classes"][1:]]
 
@@ -70,7 +94,7 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         "rough": lambda number: (
             f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 0.1 else f"{number:.2f}"
         ),
-        "share": lambda value: "" if np.isnan(value) else f"{value:.2f}",
+        "share": lambda value: "" if value is None or np.isnan(value) else f"{value:.2f}",
         "level": lambda alert: (
             f"“{alert['class'].lower()}” or above" if alert["class"] else f"scoring {alert['score']:.3g} or more"
         ),

@@ -32,6 +32,7 @@ class Lattice:
     ) -> "Lattice":
         step = -(-max(area.grid.shape) // _PIXELS)
         light = hillshade(area.dem.overview(step), area.grid.coarser(step).cell_size)
+        light[np.isnan((area.units or area.dem).overview(step))] = np.nan
         rows, columns = np.array(np.nonzero(~np.isnan(light))) * step
         starts = np.array([period.start or datetime.min for period in periods.values()], "datetime64[s]")
         cells = np.tile(rows, starts.size), np.tile(columns, starts.size), np.repeat(starts, rows.size)
@@ -45,9 +46,5 @@ class Lattice:
     def classes(self, model: Any, factors: Sequence[Factor], period: int) -> str:
         """A digit for each land pixel: its class from 1 to 5, at steps of 0.2."""
         table = self.tables[period][:, [self.names.index(factor.name) for factor in factors]]
-        return (
-            (np.digitize(model.predict_proba(table)[:, 1], [0.2, 0.4, 0.6, 0.8]) + ord("1"))
-            .astype(np.uint8)
-            .tobytes()
-            .decode()
-        )
+        classes = np.digitize(model.predict_proba(table)[:, 1], [0.2, 0.4, 0.6, 0.8]) + ord("1")
+        return bytes(classes.astype(np.uint8)).decode()

@@ -10,6 +10,7 @@ from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.factors import Area, Factor, Stack
 from headscarp.factors.rain import Rainfall
+from headscarp.grid import Grid
 from headscarp.inventory import Footprints, Inventory, Period
 from headscarp.inventory.periods import NO_PERIOD
 from headscarp.notes import Notes, counted
@@ -85,6 +86,7 @@ class Samples:
 def draw_samples(
     area: Area,
     inventory: Inventory,
+    footprints: Footprints,
     stack: Stack,
     rain: Sequence[Rainfall],
     workspace: Workspace,
@@ -102,7 +104,6 @@ def draw_samples(
     or not. No model learns from them, so their scores add up without bias.
     """
     ground = SurveyedCells(area, workspace.tiles(area.grid))
-    footprints = Footprints.of(inventory.shapes, area.grid)
     slides = _thinned(_usable(footprints, inventory, ground, notes), cells_per_landslide, seed)
     each = min(ground.count, max(background // len(inventory.periods), min(background, _LEAST_PER_PERIOD)))
     active = np.isin(np.arange(len(inventory.periods)), inventory.period[slides.landslide])
@@ -111,24 +112,53 @@ def draw_samples(
     for_ratio *= min(1, _MOST_ROWS * _SPARE / max(for_ratio.sum(), 1))
     counts = np.array([np.maximum(per_period, for_ratio).clip(max=ground.count), per_period], int)
     drawn, period, role = _background(ground, footprints, inventory, counts, seed)
-    cells = np.concatenate([slides.cell, drawn])
-    periods = np.concatenate([inventory.period[slides.landslide], period])
-    starts = np.array([span.start or datetime.min for span in inventory.periods], "datetime64[s]")
-    rows, columns = np.divmod(cells, area.grid.shape[1])
-    samples = Samples(
-        stack.factors,
-        inventory.periods,
-        look_up(stack.at, workspace.tiles(area.grid), rows, columns, starts[periods]),
-        cells,
-        periods,
+    samples = rows_at(
+        np.concatenate([slides.cell, drawn]),
+        np.concatenate([inventory.period[slides.landslide], period]),
         np.concatenate([slides.landslide, role]),
         np.concatenate(
             [1 / np.bincount(slides.landslide)[slides.landslide], ground.count / counts[BACKGROUND - role, period]]
         ),
-        *area.grid.centres(rows, columns),
+        area.grid,
+        inventory,
+        stack,
+        rain,
+        workspace,
+        notes,
     )
-    samples = _with_rain(samples, rain, rows, columns, notes) if rain else samples
     return samples.where(samples.landslide != _CENSUS), samples.where(samples.landslide == _CENSUS)
+
+
+def rows_at(
+    cells: Array,
+    period: Array,
+    landslide: Array,
+    weight: Array,
+    grid: Grid,
+    inventory: Inventory,
+    stack: Stack,
+    rain: Sequence[Rainfall],
+    workspace: Workspace,
+    notes: Notes,
+    places: tuple[Array, Array] | None = None,
+) -> Samples:
+    """Join static, timed and rain factors, for these rows alone."""
+    starts = np.array([span.start or datetime.min for span in inventory.periods], "datetime64[s]")
+    for start in starts:  # summaries are made here, by all threads, and not by each tile at once
+        stack.layers_at(start.item())
+    rows, columns = np.divmod(cells, grid.shape[1])
+    values = look_up(stack.at, workspace.tiles(grid), rows, columns, starts[period])
+    samples = Samples(
+        stack.factors,
+        inventory.periods,
+        values,
+        cells,
+        period,
+        landslide,
+        weight,
+        *places or grid.centres(rows, columns),
+    )
+    return _with_rain(samples, rain, rows, columns, notes) if rain else samples
 
 
 def _with_rain(samples: Samples, rain: Sequence[Rainfall], rows: Array, columns: Array, notes: Notes) -> Samples:
@@ -156,7 +186,13 @@ def _usable(footprints: Footprints, inventory: Inventory, ground: SurveyedCells,
     on_grid = footprints.where(dated[footprints.landslide])
     usable = on_grid.where(ground.holds(on_grid.cell))
     outside, unsurveyed = dated.sum() - on_grid.count(), on_grid.count() - usable.count()
-    notes.tally("left out", inventory.name, outside, "landslide", "outside the DEM")
+    notes.tally(
+        "left out",
+        inventory.name,
+        outside,
+        "landslide",
+        "outside the DEM" + ", or with no new ground" * (inventory.earlier is not None),
+    )
     notes.tally("left out", inventory.name, unsurveyed, "landslide", "outside the surveyed area or in gaps of the DEM")
     if usable.count() < FEWEST_LANDSLIDES:
         raise DataError(

@@ -20,8 +20,7 @@ from headscarp.io.source import Source, expand, named
 from headscarp.rain import Records
 from headscarp.rain.formats.clock import standard_offset_s
 from headscarp.rain.windows import parse_window
-from headscarp.study.recipes import RECIPES, Algorithm, Recipe
-from headscarp.verification.trials import VERIFICATIONS
+from headscarp.study.recipes import RECIPES, VERIFICATIONS, Algorithm, Recipe
 
 _Item = TypeVar("_Item")
 
@@ -120,6 +119,8 @@ class AreaSection(Readable):
 class InventorySection(Readable):
     path: OneOrMore[File]
     date: str | None = None
+    outlines: bool = False
+    years: list[Annotated[int, Field(ge=1700, le=2200)]] = Field(default_factory=list)
     keep: dict[str, OneOrMore[bool | int | float | str]] = Field(default_factory=dict)
 
 
@@ -218,8 +219,12 @@ class ImageSection(Readable):
         return [Image(source, **keys) for source in sources]
 
 
-class UnitsSection(Section):
-    kind: Literal["cell"] = "cell"
+class UnitsSection(Readable):
+    kind: Literal["cell", "slope"] | None = None
+    path: File | None = None
+    min_area: Annotated[float, Field(gt=0)] | None = None
+    variance: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    min_share: Annotated[float, Field(ge=0, le=1)] = 0.05
 
 
 class ModelSection(Section):
@@ -231,6 +236,8 @@ class ModelSection(Section):
     rain: Annotated[tuple[Annotated[str, _one_of(RAIN_FACTORS)], ...], Field(min_length=1)] | None = None
     background: Annotated[int, Field(ge=100, le=2_000_000)] | None = None
     cells_per_landslide: Annotated[int, Field(ge=1)] | None = None
+    streams: bool | None = None
+    history: bool | Literal["auto"] | None = None
     algorithm: Algorithm | None = None
     trees: Annotated[int, Field(ge=1, le=10_000)] | None = None
     min_leaf: Annotated[int, Field(ge=1)] | None = None
@@ -250,6 +257,8 @@ class ModelSection(Section):
             raise ValueError(
                 f'`{idle[0]}` has no effect on the default model. Set recipe = "cost-sensitive", or `algorithm`.'
             )
+        if self.algorithm == "ground" and RECIPES[self.recipe].algorithm != "ground":
+            raise ValueError('algorithm = "ground" belongs to recipe = "default".')
         return self
 
 
@@ -305,6 +314,9 @@ class Study(Section):
         outline = self.area.surveyed
         return outline.source(outline.path, self.section("area.surveyed")) if outline else None
 
+    def units_source(self) -> Source | None:
+        return self.units.source(self.units.path, self.section("units")) if self.units.path else None
+
     def inventory_sources(self) -> list[Source]:
         return [self.inventory.source(path, self.section("inventory")) for path in self.inventory.path]
 
@@ -316,6 +328,7 @@ class Study(Section):
         found = [
             self.dem_source(),
             self.surveyed_source(),
+            self.units_source(),
             *self.inventory_sources(),
             *map(self.factor_source, self.factors),
         ]

@@ -34,13 +34,14 @@ class SlopeUnits:
         return max(int(self.labels.max()), 0)
 
 
-def delineate(dem: Array, grid: Grid, min_area_m2: float | None = None, variance: float = 0.1, drainage: Drainage | None = None) -> SlopeUnits:
+def delineate(
+    dem: Array, grid: Grid, min_area_m2: float | None = None, variance: float = 0.1, drainage: Drainage | None = None
+) -> SlopeUnits:
     """Units of at least `min_area_m2`. Larger ground stays in one piece if its aspect varies less than `variance`.
 
     Without an area, it is the largest at which units still face much the same way inside.
     """
-    with stage("Routing water"):
-        drainage = drainage or Drainage.of(dem, grid.cell_size)
+    drainage = drainage or Drainage.of(dem, grid.cell_size)
     east, north, kind = _facing(dem, grid)
     min_area_m2 = min_area_m2 or _chosen_area(dem, grid, east, north, kind)
     least = max(min_area_m2 / grid.cell_area, 2)
@@ -57,8 +58,12 @@ def delineate(dem: Array, grid: Grid, min_area_m2: float | None = None, variance
     return SlopeUnits(labels, min_area_m2, merger.variance)
 
 
-def _merger(drainage: Drainage, east: Array, north: Array, kind: Array, least: float, main_cells: float) -> tuple[Array, Merger]:
-    fine, side = run_tasks(lambda cells: half_basins(drainage, cells), [max(_FINE_STREAM * least, 4), main_cells], "Half-basins")
+def _merger(
+    drainage: Drainage, east: Array, north: Array, kind: Array, least: float, main_cells: float
+) -> tuple[Array, Merger]:
+    fine, side = run_tasks(
+        lambda cells: half_basins(drainage, cells), [max(_FINE_STREAM * least, 4), main_cells], "Half-basins"
+    )
     for labels in (fine, side):
         np.copyto(labels, kind, where=kind < 0)
     cells, regions = find_regions(fine, side, east, north)
@@ -76,7 +81,9 @@ def _facing(dem: Array, grid: Grid) -> tuple[Array, Array, Array]:
         steepness = np.sqrt(rises[0] ** 2 + rises[1] ** 2)
         part, inner = out[:, *tile.slices_in(grid)], np.s_[2:-2, 2:-2]
         part[:2] = np.rint(rises[:, *inner] * (-127 / np.maximum(steepness[inner], 1e-12)))
-        is_plain = ndimage.uniform_filter(steepness, 5)[inner] < np.tan(np.radians(PLAIN_DEG))  # bridges the steps of whole metres
+        is_plain = ndimage.uniform_filter(steepness, 5)[inner] < np.tan(
+            np.radians(PLAIN_DEG)
+        )  # bridges the steps of whole metres
         part[2] = np.where(np.isnan(heights[3:-3, 3:-3]), GAP, PLAIN * is_plain)
 
     run_tasks(fill, grid.tiles((512, 512)), "Aspect")
@@ -85,8 +92,12 @@ def _facing(dem: Array, grid: Grid) -> tuple[Array, Array, Array]:
 
 def _chosen_area(dem: Array, grid: Grid, east: Array, north: Array, kind: Array) -> float:
     """Tried on the four parts of the DEM that have the most slopes."""
-    tiles = sorted(grid.tiles((_TRIAL_SIDE, _TRIAL_SIDE)), key=lambda tile: -np.count_nonzero(kind[tile.slices_in(grid)] == 0))[:4]
-    areas = max(_SMALLEST_M2, _FEWEST_CELLS * grid.cell_area) * 2 ** np.arange(0, np.log2(_LARGEST_M2 / _SMALLEST_M2), 0.5)
+    tiles = sorted(
+        grid.tiles((_TRIAL_SIDE, _TRIAL_SIDE)), key=lambda tile: -np.count_nonzero(kind[tile.slices_in(grid)] == 0)
+    )[:4]
+    areas = max(_SMALLEST_M2, _FEWEST_CELLS * grid.cell_area) * 2 ** np.arange(
+        0, np.log2(_LARGEST_M2 / _SMALLEST_M2), 0.5
+    )
 
     def variances(tile: Grid) -> Array:
         part = tile.slices_in(grid)
@@ -97,6 +108,8 @@ def _chosen_area(dem: Array, grid: Grid, east: Array, north: Array, kind: Array)
             found.append(merger.variance)
         return np.array(found[2:])
 
-    found = np.mean([variances(tile) for tile in tiles if (kind[tile.slices_in(grid)] == 0).any()] or [areas * 0], axis=0)
+    found = np.mean(
+        [variances(tile) for tile in tiles if (kind[tile.slices_in(grid)] == 0).any()] or [areas * 0], axis=0
+    )
     aim = max(_USUAL_VARIANCE, found[0] + 0.05)  # a noisy DEM starts out varied
     return float(f"{np.exp(np.interp(aim, found, np.log(areas))):.2g}")

@@ -96,8 +96,12 @@ def _search(heights: Array, direction: Array, offsets: Array, nearness: Array, l
                 heights[near] = heights[near] if heights[near] == heights[near] else own
                 rank = int((heights[near] - low) * per_metre)
                 direction[near], level = QUEUED, min(level, rank)
-                _enqueue(np.int64(near), rank, ends, following)
-            fall = (own - heights[near]) * nearness[way] - np.float32(1e-9) * (way & 1) if state <= OUTLET else np.float32(-np.inf)
+                _enqueue(cell + offsets[way], rank, ends, following)
+            fall = (
+                (own - heights[near]) * nearness[way] - np.float32(1e-9) * (way & 1)
+                if state <= OUTLET
+                else np.float32(-np.inf)
+            )
             towards, steepest = way if fall > steepest else towards, max(steepest, np.float32(fall))
         direction[cell] = OUTLET if on_shore and steepest <= 0 else towards
     return order[:count]

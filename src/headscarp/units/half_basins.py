@@ -18,7 +18,9 @@ def half_basins(drainage: Drainage, least_cells: float) -> Array:
     before it reaches a stream has NO_SIDE.
     """
     offsets = offsets_of(drainage.shape[1])
-    return drainage.inner(_label(drainage.direction, drainage.order, drainage.drained, drainage.main, offsets, least_cells))
+    return drainage.inner(
+        _label(drainage.direction, drainage.order, drainage.drained, drainage.main, offsets, least_cells)
+    )
 
 
 @step

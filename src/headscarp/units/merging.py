@@ -25,13 +25,16 @@ class Merger:
         return float(1 - _resultant(sloping).sum() / max(sloping[:, FACING].sum(), 1))
 
     def grow_to(self, least_cells: float, across: bool = False) -> None:
-        """Join each region that is too small or thin to a neighbour: on its own side of a main stream, unless `across`."""
+        """Join each small or thin region to a neighbour: on its own side of a main stream, unless `across`."""
         while len(self.edges):
             one, other, length = self.edges.T
             border = np.bincount(one, length, len(self.sums)) + np.bincount(other, length, len(self.sums))
             size = np.minimum(self.sums[:, CELLS], (_SLIVER * 2 * self.sums[:, CELLS] / np.maximum(border, 1)) ** 2)
             small = size < least_cells * np.where(across & (self.side == PLAIN), _PLAIN_SIZE, 1)
-            wanted = np.flatnonzero((small[one] | small[other]) & (across | self._same_side()))
+            plain = (self.side == PLAIN) & ~small
+            hill = (self.side != PLAIN) & (size >= least_cells / 4)  # stays a unit of its own rather than join a plain
+            allowed = ~(plain[one] & hill[other]) & ~(plain[other] & hill[one]) if across else self._same_side()
+            wanted = np.flatnonzero((small[one] | small[other]) & allowed)
             if not wanted.size:
                 return
             self._join(wanted, small)
@@ -61,15 +64,24 @@ class Merger:
         loss = _resultant(first) + _resultant(second) - _resultant(first + second)
         cost = (loss + 0.03 * np.minimum(first[:, CELLS], second[:, CELLS])) / np.sqrt(length)
         cost *= np.where(self.side[one] // 2 == self.side[other] // 2, 1 + 9 * (self.side[one] != self.side[other]), 1)
+        cost *= np.where((self.side[one] == PLAIN) != (self.side[other] == PLAIN), 100, 1)
         order = np.argsort(cost)
-        roots = _pair_up(one[order], other[order], self.sums[:, CELLS].copy(), np.ones(len(self.sums), bool) if small is None else small, small is None)
+        roots = _pair_up(
+            one[order],
+            other[order],
+            self.sums[:, CELLS].copy(),
+            np.ones(len(self.sums), bool) if small is None else small,
+            small is None,
+        )
         kept = roots == np.arange(roots.size)
         new = (np.cumsum(kept) - 1)[roots]
         self.sums = np.column_stack([np.bincount(new, column) for column in self.sums.T])
         self.side, self.member, ends = self.side[kept], new[self.member], new[self.edges[:, :2]]
         apart = ends[:, 0] != ends[:, 1]
         keys, edge = np.unique(np.minimum(*ends[apart].T) << 32 | np.maximum(*ends[apart].T), return_inverse=True)
-        self.edges = np.column_stack([keys >> 32, keys & 0xFFFFFFFF, np.bincount(edge, self.edges[apart, 2], keys.size).astype(int)])
+        self.edges = np.column_stack(
+            [keys >> 32, keys & 0xFFFFFFFF, np.bincount(edge, self.edges[apart, 2], keys.size).astype(int)]
+        )
 
 
 def _resultant(sums: Array) -> Array:
@@ -86,7 +98,9 @@ def _pair_up(ones: Array, others: Array, cells: Array, small: Array, in_pairs: b
         one, other = ones[index], others[index]
         first_for_one, first_for_other = small[one] and not met[one], small[other] and not met[other]
         met[one] = met[other] = True
-        lesser_chose = first_for_one if small[one] and (cells[one] <= cells[other] or not small[other]) else first_for_other
+        lesser_chose = (
+            first_for_one if small[one] and (cells[one] <= cells[other] or not small[other]) else first_for_other
+        )
         if (first_for_one and first_for_other) if in_pairs else lesser_chose:
             one, other = root_of(parents, one), root_of(parents, other)
             larger, smaller = (one, other) if cells[one] >= cells[other] else (other, one)

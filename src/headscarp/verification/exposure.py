@@ -17,7 +17,9 @@ from headscarp.tasks import run_tasks
 _SUMS = ["cells", "flagged", "expected_landslides"]
 
 
-def scores_under(shapes: Array, scores: TiledArray, threshold: float, chance: Callable[[Array], Array]) -> pd.DataFrame:
+def scores_under(
+    shapes: Array, scores: TiledArray, threshold: float, chance: Callable[[Array, Grid], Array]
+) -> pd.DataFrame:
     """For each shape: its highest score, the share of it that is flagged, and its sum of chances. NaN if unknown."""
     index = shapely.STRtree(shapes)
 
@@ -25,10 +27,9 @@ def scores_under(shapes: Array, scores: TiledArray, threshold: float, chance: Ca
         near = np.sort(index.query(shapely.box(*tile.bounds)))
         owned = Footprints.of(shapes[near], scores.grid, within=tile)
         rows, columns = np.divmod(owned.cell, scores.grid.shape[1])
-        score = scores.band(tile)[rows - tile.top, columns - tile.left]
-        cells = pd.DataFrame(
-            {"highest_score": score} | dict(zip(_SUMS, (1, score >= threshold, chance(score)), strict=True))
-        )
+        values = scores.band(tile)
+        score, chances = (plane[rows - tile.top, columns - tile.left] for plane in (values, chance(values, tile)))
+        cells = pd.DataFrame({"highest_score": score} | dict(zip(_SUMS, (1, score >= threshold, chances), strict=True)))
         return merged(cells.set_axis(near[owned.landslide]).dropna())
 
     def merged(parts: pd.DataFrame) -> pd.DataFrame:

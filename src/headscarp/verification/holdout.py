@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from headscarp.arrays import Array
-from headscarp.folds import BlockFolds, ForwardFolds, PeriodFolds, spatial_blocks
+from headscarp.folds import BlockFolds, ForwardFolds, LaterFolds, PeriodFolds, spatial_blocks
 from headscarp.models.calibration import Calibration
 from headscarp.notes import Notes
 from headscarp.sampling import Samples
@@ -56,26 +56,32 @@ class HeldOut:
     scores: Array
 
 
-def verify(learner: Learner, samples: Samples, notes: Notes, seed: int) -> dict[str, HeldOut]:
+def verify(learner: Learner, samples: Samples, notes: Notes, seed: int, cells: bool = True) -> dict[str, HeldOut]:
     """Verify in `space`; in `time` if landslides fell in several periods; and, with rain, `storm` by storm."""
     block, side_m = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     found = {}
-    if splits := list(BlockFolds(random_state=seed).split(None, samples.slid, block)):
-        names = [f"Fold {number}" for number in range(1, len(splits) + 1)]
+    own = np.flatnonzero(samples.period == learner.period) if learner.period is not None else np.arange(block.size)
+    if splits := [
+        (own[train], own[test])
+        for train, test in BlockFolds(random_state=seed).split(None, samples.slid[own], block[own])
+    ]:
         method = f"{len(splits)} folds of blocks {side_m:,.0f} m wide, each tested on a model of the others"
-        found["space"] = _hold_out(learner, samples, splits, names, block, method)
+        found["space"] = hold_out(learner, samples, splits, block, method)
     else:
         notes.add("warning", "verification", "the landslides all overlap, so none could be held out in space")
-    by_period = {"time": (ForwardFolds(), "the earlier ones")} | (
+    by_period: dict[str, tuple[Any, str]] = {"time": (ForwardFolds(), "the earlier ones")} | (
         {"storm": (PeriodFolds(), "all the others")} if samples.rain_columns else {}
     )
+    if learner.period is not None:
+        by_period = {"time": (LaterFolds(learner.period), f"{samples.periods[learner.period].name} alone")}
     for name, (splitter, others) in by_period.items():
-        unseen = (_without_old_scars(samples, *split) for split in splitter.split(None, samples.slid, samples.period))
+        unseen = (
+            _without_old_scars(samples, *split) if cells else split
+            for split in splitter.split(None, samples.slid, samples.period)
+        )
         if splits := [(train, test) for train, test in unseen if samples.slid[test].any()]:
             names = [span_name(samples, test) for _, test in splits]
-            found[name] = _hold_out(
-                learner, samples, splits, names, block, f"each period tested on a model of {others}"
-            )
+            found[name] = hold_out(learner, samples, splits, block, f"each period tested on a model of {others}", names)
     if samples.periods[0].start and "time" not in found:
         notes.add("warning", "verification", "all landslides fell in one period, so there is no test forward in time")
     return found
@@ -97,9 +103,11 @@ def span_name(samples: Samples, rows: Array) -> str:
     return first if first == last else f"{first} to {last}"
 
 
-def _hold_out(
-    learner: Learner, samples: Samples, splits: Sequence[Split], names: Sequence[str], block: Array, method: str
+def hold_out(
+    learner: Learner, samples: Samples, splits: Sequence[Split], block: Array, method: str, names: Sequence[str] = ()
 ) -> HeldOut:
+    names = names or [f"Fold {number}" for number in range(1, len(splits) + 1)]
+
     def test(split: Split) -> tuple[Array, float, float]:
         train, tested = (samples.where(rows) for rows in split)
         fitted = learner.fit(train)

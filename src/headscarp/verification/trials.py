@@ -12,7 +12,6 @@ from headscarp.sampling import Samples
 from headscarp.verification.holdout import span_name
 from headscarp.verification.metrics import auc
 
-VERIFICATIONS = ("random", "space", "time", "event")
 POOLED, OWN_THIRD = "all later", "own third"
 _LEAST_TESTED = 0.2  # of the landslides, in the later periods
 

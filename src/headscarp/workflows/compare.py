@@ -50,6 +50,10 @@ def compare(
         raise StudyError("Name at least one model to compare.")
     default = replace(RECIPES["default"], seed=paper.seed)
     with job("compare", out, ("comparison.csv",), study.sources(), threads) as work:
+        if (
+            study.units_source() or (study.units.kind or paper.units) != "cell"
+        ):  # the rule for deposits is one for cells
+            paper = replace(paper, min_slope_deg=0)
         data = prepare(study, work.workspace, work.notes, _covering(paper, default, max(plan.ratios)))
         test_from = parse_window(plan.test_from, plan.test_from)[0] if plan.test_from else None
         trials = plan_trials(data.samples, tuple(plan.verifications), test_from, paper.seed, work.notes)
@@ -97,17 +101,26 @@ def _covering(paper: Recipe, default: Recipe, ratio: float) -> Recipe:
         key: tuple(dict.fromkeys([*getattr(default, key), *getattr(paper, key)]))
         for key in ("terrain", "scales_m", "rain")
     }
-    return replace(paper, ratio=ratio, background=default.background, **joined)
+    return replace(
+        paper,
+        history=paper.history or "auto",
+        unit_detail=True,
+        training="all",
+        ratio=ratio,
+        background=default.background,
+        **joined,
+    )
 
 
 def _columns(samples: Samples, recipe: Recipe) -> list[str]:
     """The sampled factors that a recipe would have made itself."""
-    own = {
-        *terrain_names(recipe.terrain, recipe.scales_m),
-        "slope",
-        *(factor.name for factor in samples.factors if factor.origin == "study"),
-    }
-    return [factor.name for factor in samples.factors if factor.name in own or factor.name in recipe.rain]
+    own = {*terrain_names(recipe.terrain, recipe.scales_m), *recipe.rain, "slope", "stream_distance"}
+    wanted = {"study": True, "history": bool(recipe.history)}
+    return [
+        factor.name
+        for factor in samples.factors
+        if wanted.get(factor.origin, (factor.of or factor.name) in own) and (recipe.unit_detail or not factor.of)
+    ]
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError
 from headscarp.factors.rain import ScaledRainfall
+from headscarp.factors.units import UnitRainfall, Units
 from headscarp.inventory.reading import Keep
 from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import When, parse_window
 from headscarp.report import write_forecast_report
+from headscarp.report.classes import classify
 from headscarp.report.maps import Backdrop
+from headscarp.store import TiledArray
 from headscarp.study.loading import checked
 from headscarp.tasks import stage
 from headscarp.terrain import Distance
@@ -88,14 +92,21 @@ def forecast(
                 storm, source=f"{storm.source}, times {scale:g}", rainfall=ScaledRainfall(storm.rainfall, scale)
             )
 
-        scores = saved.scores(storm.rainfall, window[0] if window else datetime.max, work.workspace, notes)
-        expected = mapping.write_maps(work.folder, scores, about.breaks, about.calibration)
+        units = saved.units(work.workspace)
+        rainfall, chance = (
+            UnitRainfall(storm.rainfall, units) if units else storm.rainfall,
+            mapping.chance_of(about.calibration, units),
+        )
+        scores = saved.scores(rainfall, window[0] if window else datetime.max, work.workspace, notes)
+        expected = mapping.write_maps(work.folder, scores, about.breaks, chance)
         cumulative, land = mapping.cumulative_cells(scores), scores.counts["land"]
         shares = [share * cumulative[-1] / land for share in mapping.class_shares(cumulative, about.breaks)]
 
+        if units:
+            write_csv(_unit_scores(units, scores, about), work.folder / "units.csv")
         tables = {} if storm.gauges is None else {"gauges": storm.gauges.round({"x": 1, "y": 1, "known": 3})}
         if asset_files:
-            tables["assets"] = places.rank_assets(asset_files, reach_m, scores, about, notes)
+            tables["assets"] = places.rank_assets(asset_files, reach_m, scores, about, chance, notes)
         if incident_files:
             reported = places.read_incidents(
                 incident_files[0], incident_date, keep, window, grid, notes, settings or about.study.rain
@@ -110,6 +121,7 @@ def forecast(
             "name": about.study.name,
             "area": describe_area(grid, land),
             "storm": {"start": window and window[0], "end": window and window[1], "source": storm.source},
+            "counted": "failed units" if units else "landslides",
             "expected_landslides": expected,
             "expected_range": count_range(expected, about.count_factor),
             "flagged_share": mapping.class_shares(cumulative, [about.alert_score])[1] * cumulative[-1] / land,
@@ -145,6 +157,17 @@ def _check_options(
         raise StudyError("--wettest-day goes with --total.")
     if not (0 < scale <= 10 and 0 <= reach_m <= 10_000):
         raise StudyError("--scale must be above 0 and at most 10, and --reach from 0 to 10,000 m.")
+
+
+def _unit_scores(units: Units, scores: TiledArray, about: About) -> pd.DataFrame:
+    """To be joined to the run's units.gpkg."""
+    score = units.means(scores.band)[:, 0]
+    columns = {
+        "score": score,
+        "class": np.where(np.isnan(score), np.nan, classify(score, about.breaks)),
+        "probability": about.calibration.chance(score),
+    }
+    return pd.DataFrame({"unit": np.arange(1, units.count + 1)} | columns).astype({"class": "Int64"}).round(6)
 
 
 def _overview(storm: Storm, backdrop: Backdrop, step: int) -> tuple[Array, Array | None]:

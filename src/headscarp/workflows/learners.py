@@ -12,7 +12,9 @@ from headscarp.study import Recipe
 from headscarp.verification.learner import Learner
 
 
-def build_learner(recipe: Recipe, factors: Sequence[Factor], estimator: Any = None) -> Learner:
+def build_learner(
+    recipe: Recipe, factors: Sequence[Factor], estimator: Any = None, period: int | None = None
+) -> Learner:
     """`estimator` is any scikit-learn classifier, to stand in for the recipe's algorithm."""
     categories = [index for index, factor in enumerate(factors) if factor.kind == "category"]
     rain = sum(factor.kind == "rain" for factor in factors)
@@ -25,7 +27,7 @@ def build_learner(recipe: Recipe, factors: Sequence[Factor], estimator: Any = No
     }
     if estimator is None and recipe.algorithm == "ground":
         ground = GroundModel(recipe.trees, **trees)
-        return Learner(TriggerModel(ground, rain) if rain else ground)
+        return Learner(TriggerModel(ground, rain) if rain else ground, tries_history=recipe.history == "auto")
     if estimator is None:
         estimator = {
             "forest": Forest(recipe.trees, criterion="entropy", max_features=int(np.log2(len(factors))) + 1, **trees),
@@ -36,4 +38,6 @@ def build_learner(recipe: Recipe, factors: Sequence[Factor], estimator: Any = No
     if not hasattr(estimator, "predict_proba"):
         raise StudyError(f"{type(estimator).__name__} has no predict_proba, so it cannot score ground.")
     model = CostSensitive(estimator, recipe.cost, form=recipe.cost_form, aim=recipe.cost_aim, random_state=recipe.seed)
-    return Learner(model, recipe.ratio or 1, recipe.min_slope_deg, rain > 0, recipe.seed)
+    return Learner(
+        model, recipe.ratio or 1, recipe.min_slope_deg, rain > 0, recipe.seed, period, recipe.history == "auto"
+    )

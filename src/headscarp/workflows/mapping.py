@@ -11,6 +11,7 @@ import numpy as np
 from headscarp.arrays import Array
 from headscarp.factors import Area, Stack
 from headscarp.factors.rain import Rainfall
+from headscarp.factors.units import Units
 from headscarp.grid import Grid
 from headscarp.io.geotiff import write_cog
 from headscarp.models import TriggerModel
@@ -21,6 +22,7 @@ from headscarp.tasks import run_tasks
 
 MAPS = ("susceptibility.tif", "probability.tif", "classes.tif", "classes.qml")
 LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class break
+Chance = Callable[[Array, Grid], Array]
 _LEVELS = 1 << 16
 
 
@@ -41,6 +43,7 @@ def score_cells(
         layers = np.concatenate([stack.read(tile, time), rain.on(tile)]) if rain else stack.read(tile, time)
         return model.predict_map(layers, land & ~np.isnan(layers[-1]) if rain else land), {"land": int(land.sum())}
 
+    stack.layers_at(time)
     return workspace.compute("Mapping", area.grid, score)
 
 
@@ -91,12 +94,20 @@ def describe_classes(
     ]
 
 
-def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], calibration: Calibration) -> float:
+def chance_of(calibration: Calibration, units: Units | None) -> Chance:
+    """From a tile's scores to its cells' chances. A unit's is shared among its cells, so that the map still adds up."""
+    if units is None:
+        return lambda scores, _: calibration.chance(scores)
+    shares = np.append(1 / np.maximum(units.layout.cells, 1), np.nan).astype(np.float32)[None]
+    return lambda scores, tile: calibration.chance(scores) * units.paint(shares, tile)[0]
+
+
+def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], chance_of: Chance) -> float:
     """Write MAPS, and return the sum of the chances: the expected number of landslides."""
     grid, sums = scores.grid, []
 
     def chances(tile: Grid) -> Array:
-        chance = _rounded(calibration.chance(scores.band(tile)))
+        chance = _rounded(chance_of(scores.band(tile), tile))
         sums.append(float(np.nansum(chance, dtype=float)))
         return chance
 

@@ -23,6 +23,7 @@ from headscarp.store import TiledArray
 from headscarp.study.schema import RainSection
 from headscarp.verification.exposure import distance_to_flagged, scores_under
 from headscarp.workflows.job import rows_of
+from headscarp.workflows.mapping import Chance
 from headscarp.workflows.saved import About
 
 _NAME_FIELDS = (
@@ -43,7 +44,7 @@ _ASSETS_SHOWN = 20
 
 
 def rank_assets(
-    sources: Sequence[Source], reach_m: float, scores: TiledArray, about: About, notes: Notes
+    sources: Sequence[Source], reach_m: float, scores: TiledArray, about: About, chance: Chance, notes: Notes
 ) -> pd.DataFrame:
     """By the highest score within reach, since a slope fails onto what lies near it. Unknown ones get no rank."""
     files = []
@@ -59,9 +60,7 @@ def rank_assets(
     assets = pd.concat(files, ignore_index=True)
     shapes = assets.pop("shape").to_numpy()
     assets = assets.join(
-        scores_under(
-            shapely.buffer(shapes, reach_m) if reach_m else shapes, scores, about.alert_score, about.calibration.chance
-        )
+        scores_under(shapely.buffer(shapes, reach_m) if reach_m else shapes, scores, about.alert_score, chance)
     )
     assets.insert(
         3,
@@ -114,7 +113,7 @@ def read_incidents(
 
 def check_incidents(incidents: gpd.GeoDataFrame, scores: TiledArray, about: About) -> pd.DataFrame:
     """Each one's score, its `outcome` (hit, miss or unknown) and its distance to flagged ground."""
-    score = scores_under(incidents.geometry.to_numpy(), scores, about.alert_score, about.calibration.chance)[
+    score = scores_under(incidents.geometry.to_numpy(), scores, about.alert_score, lambda values, _: values)[
         "highest_score"
     ]
     outcome = np.select([score.isna(), score >= about.alert_score], ["unknown", "hit"], "miss")

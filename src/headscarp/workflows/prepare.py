@@ -1,61 +1,112 @@
 """From a study's files to factors and samples: the first half of every job."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+
+import geopandas as gpd
+import numpy as np
 
 from headscarp.errors import StudyError, listed
-from headscarp.factors import Area, Stack, load_area, map_layer, terrain_layers
-from headscarp.factors.rain import Rainfall
+from headscarp.factors import Area, Factor, Layer, Stack, load_area, map_layer, terrain_layers
+from headscarp.factors.history import History
+from headscarp.factors.layers import Timed
+from headscarp.factors.rain import GaugeRainfall, Rainfall
+from headscarp.factors.units import UnitRainfall, Units, summarised
 from headscarp.factors.vegetation import Vegetation
-from headscarp.inventory import Inventory, read_landslides
+from headscarp.inventory import Footprints, Inventory, read_landslides
+from headscarp.inventory.changes import Yearly
 from headscarp.notes import Notes
+from headscarp.rain.windows import NoRainError
 from headscarp.sampling import Samples, draw_samples
+from headscarp.sampling.units import label_units, sample_units
 from headscarp.store import Workspace
 from headscarp.study import Recipe, Study
 from headscarp.tasks import stage
+from headscarp.terrain import Distance
+from headscarp.units import Drainage
 from headscarp.workflows.storms import Gauges, load_gauges, period_rain, sort_into_periods
+from headscarp.workflows.units import STREAM_M2, route, study_units
+
+_YEARLY_RAIN = ("imax_kriging", "rte_kriging")
+_RIVERS = "river|stream|drainage|channel"
+
+
+@dataclass(frozen=True)
+class Ground:
+    """All that a map needs but a storm. With `units`, the `area`'s land is theirs and the `stack` is their summary."""
+
+    area: Area
+    stack: Stack
+    units: Units | None = None
+    outlines: Callable[[], gpd.GeoDataFrame] | None = None
+
+    def averaged(self, rain: Rainfall) -> Rainfall:
+        return UnitRainfall(rain, self.units) if self.units else rain
 
 
 @dataclass(frozen=True)
 class Prepared:
-    area: Area
+    ground: Ground
     inventory: Inventory
-    stack: Stack
     samples: Samples
     census: Samples
     gauges: Gauges | None
     rain: list[Rainfall]
 
+    @property
+    def area(self) -> Area:
+        return self.ground.area
+
+    @property
+    def stack(self) -> Stack:
+        return self.ground.stack
+
+    def without_history(self) -> "Prepared":
+        names = [factor.name for factor in self.samples.factors if factor.origin != "history"]
+        stack = Stack(self.stack.layers, [part for part in self.stack.timed if part.factors[0].origin != "history"])
+        samples, census = (rows.with_factors(names) for rows in (self.samples, self.census))
+        return replace(self, ground=replace(self.ground, stack=stack), samples=samples, census=census)
+
 
 def prepare(study: Study, workspace: Workspace, notes: Notes, recipe: Recipe | None = None) -> Prepared:
     recipe, area = recipe or study.recipe, open_area(study, workspace, notes)
-    with stage("Reading the inventory"):
-        landslides = read_landslides(
-            study.inventory_sources(),
-            area.grid,
-            notes,
-            study.inventory.date,
-            study.inventory.keep,
-            study.rain.local_offset_s if study.rain else None,
-        )
+    landslides, footprints, yearly = _read_inventory(study, area, notes)
     gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain else None
-    inventory = sort_into_periods(landslides, study, gauges, area.grid, notes)
+    inventory = sort_into_periods(landslides, study, recipe, gauges, area.grid, notes)
     inventory, rain = period_rain(inventory, study, recipe.rain, gauges, area.grid, workspace, notes)
-    stack = build_stack(study, recipe, area, workspace, notes)
+    if yearly and yearly.outlines:
+        footprints = yearly.failures()
+    if inventory.earlier is not None:
+        footprints = footprints.where(~inventory.earlier[footprints.landslide])
+    ground = build_ground(study, recipe, area, yearly, gauges, workspace, notes)
     if study.images:
-        _check_images_come_first(stack, inventory, notes)
-    samples, census = draw_samples(
-        area,
-        inventory,
-        stack,
-        rain,
-        workspace,
-        notes,
-        background=recipe.background,
-        ratio=recipe.ratio or 0,
-        cells_per_landslide=recipe.cells_per_landslide,
-        seed=recipe.seed,
-    )
-    return Prepared(area, inventory, stack, samples, census, gauges, rain)
+        _check_images_come_first(ground.stack, inventory, notes)
+    rain = [ground.averaged(fell) for fell in rain]
+    if ground.units:
+        labels = label_units(ground.units, inventory, footprints, study.units.min_share, notes)
+        rows = sample_units(ground.units, labels, inventory, ground.stack, rain, workspace, notes, recipe.seed)
+    else:
+        sizes = {
+            "background": recipe.background,
+            "cells_per_landslide": recipe.cells_per_landslide,
+            "seed": recipe.seed,
+        }
+        rows = draw_samples(
+            area, inventory, footprints, ground.stack, rain, workspace, notes, ratio=recipe.ratio or 0, **sizes
+        )
+    return Prepared(ground, inventory, *rows, gauges, rain)
+
+
+def ground_again(study: Study, recipe: Recipe, workspace: Workspace) -> Ground:
+    """For a later map. The inventory and the gauges are read only if the recipe has history."""
+    notes = Notes()
+    area = open_area(study, workspace, notes)
+    yearly = _read_inventory(study, area, notes)[2] if recipe.history else None
+    gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain and recipe.history is True else None
+    return build_ground(study, recipe, area, yearly, gauges, workspace, notes)
 
 
 def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
@@ -66,15 +117,78 @@ def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
     )
 
 
-def build_stack(study: Study, recipe: Recipe, area: Area, workspace: Workspace, notes: Notes) -> Stack:
-    """Every factor but rain."""
-    maps = [
-        map_layer(name, study.factor_source(name), factor.kind, area, workspace, notes, factor.field)
-        for name, factor in study.factors.items()
-    ]
+def _read_inventory(study: Study, area: Area, notes: Notes) -> tuple[gpd.GeoDataFrame, Footprints, Yearly | None]:
+    section, offset_s = study.inventory, study.rain.local_offset_s if study.rain else None
+    with stage("Reading the inventory"):
+        landslides = read_landslides(
+            study.inventory_sources(), area.grid, notes, section.date, section.keep, offset_s, section.outlines
+        )
+        footprints = Footprints.of(landslides.geometry.to_numpy(), area.grid)
+    if "start" not in landslides or not (dated := landslides["start"] <= datetime.now()).any():
+        if section.outlines:
+            raise StudyError("Outlines need years.\nSet `date` under [inventory].")
+        return landslides, footprints, None
+    year = (landslides["end"] - np.timedelta64(1, "s")).dt.year.where(dated).to_numpy()  # when it was surely there
+    surveyed = frozenset(section.years) | frozenset(year[dated].astype(int).tolist())
+    return landslides, footprints, Yearly(footprints, year, surveyed, section.outlines, area.grid)
+
+
+def build_ground(
+    study: Study,
+    recipe: Recipe,
+    area: Area,
+    yearly: Yearly | None,
+    gauges: Gauges | None,
+    workspace: Workspace,
+    notes: Notes,
+) -> Ground:
+    """Every factor but the period's own rain."""
+    routed = cache(lambda: route(area))
+    names = [name for name in study.factors if re.search(recipe.maps, name, re.IGNORECASE)]
+    notes.tally(
+        "left out",
+        "recipe",
+        len(study.factors) - len(names),
+        "map",
+        f"that it does not use: {listed(sorted(set(study.factors) - set(names)))}",
+    )
     local = list(dict.fromkeys([*recipe.terrain, "slope"]))  # every test is also put to slope alone
-    timed = [Vegetation(study.all_images(), area, workspace, notes)] if study.images else []
-    return Stack([*terrain_layers(area.dem, workspace, local, recipe.scales_m), *maps], timed)
+    layers = terrain_layers(area.dem, workspace, local, recipe.scales_m)
+    layers += [
+        map_layer(
+            name, study.factor_source(name), study.factors[name].kind, area, workspace, notes, study.factors[name].field
+        )
+        for name in names
+    ]
+    if recipe.streams and not any(re.search(_RIVERS, name, re.IGNORECASE) for name in names):
+        layers += _stream_distance(routed()[1], area, workspace)
+    timed: list[Timed] = [Vegetation(study.all_images(), area, workspace, notes)] if study.images else []
+    if recipe.history is True and yearly is None:
+        raise StudyError(
+            "History needs landslides with years.\nSet `date` under [inventory], or choose another recipe."
+        )
+    if yearly and (recipe.history is True or (recipe.history and len(yearly.surveyed) >= 3)):
+        rain_names = _YEARLY_RAIN if gauges and recipe.history is True else ()
+        timed.append(History(yearly, rain_names, lambda year: _rain_in(year, gauges, area)))
+    stack = Stack(layers, timed)
+    if not study.units_source() and (study.units.kind or recipe.units) == "cell":
+        return Ground(area, stack)
+    units, outlines = study_units(study, area, routed, workspace, notes)
+    return Ground(replace(area, units=units.labels), summarised(stack, units, recipe.unit_detail), units, outlines)
+
+
+def _stream_distance(drainage: Drainage, area: Area, workspace: Workspace) -> list[Layer]:
+    streams = drainage.streams(area.grid, min(STREAM_M2, drainage.drained.max() * area.grid.cell_area / 4))
+    distance = workspace.compute("Distance to streams", area.grid, Distance(streams, area.grid).on)
+    return [Layer((Factor("stream_distance", origin="recipe"),), distance.read)]
+
+
+def _rain_in(year: int, gauges: Gauges | None, area: Area) -> Rainfall | None:
+    try:
+        fell = gauges.during(datetime(year, 1, 1), datetime(year + 1, 1, 1), _YEARLY_RAIN) if gauges else None
+    except NoRainError:
+        return None
+    return GaugeRainfall(_YEARLY_RAIN, fell.gauges, area.grid) if fell else None
 
 
 def _check_images_come_first(stack: Stack, inventory: Inventory, notes: Notes) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError
 from headscarp.factors.rain import GaugeRainfall
+from headscarp.factors.units import UnitRainfall
 from headscarp.inventory.reading import Keep
 from headscarp.io.source import named
 from headscarp.io.tables import write_csv
@@ -71,6 +72,7 @@ def replay(
         backdrop = Backdrop.open(saved.source(HILLSHADE))
         land = np.array(np.nonzero(~np.isnan(backdrop.light))) * backdrop.step(grid)
         cells = np.hstack([cells, land[:, :: -(-land.shape[1] // _LAND_CELLS)]])
+        units = saved.units(work.workspace)
         score = saved.scorer(cells[0], cells[1], first, work.workspace, work.notes)
         on_land = np.isfinite(score(np.zeros((len(names), cells.shape[1]), np.float32))[: len(reported)])
         work.notes.tally("left out", reports.name, (~on_land).sum(), "incident", "where the map has no data")
@@ -81,7 +83,8 @@ def replay(
                 fell = gauges.during(day - timedelta(days=window_days - 1), day + timedelta(days=1), names).gauges
             except NoRainError:
                 return {"day": day, "outcome": "unknown", "incidents": int((incident_days == day).sum()), "gauges": 0}
-            rain_mm = GaugeRainfall(names, fell, grid).at(*cells)
+            fallen = GaugeRainfall(names, fell, grid)
+            rain_mm = (UnitRainfall(fallen, units) if units else fallen).at(*cells)
             flagged = score(rain_mm) >= about.alert_score
             at_incidents, on_lattice = np.split(flagged, [incident_days.size])
             return {

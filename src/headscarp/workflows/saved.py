@@ -15,6 +15,7 @@ from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.factors import Area, Factor, Stack
 from headscarp.factors.rain import Rainfall
+from headscarp.factors.units import MAX_UNITS, Units
 from headscarp.grid import Grid
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
@@ -27,9 +28,9 @@ from headscarp.sampling.ground import look_up
 from headscarp.store import TiledArray, Workspace
 from headscarp.study import Recipe, Study
 from headscarp.workflows.mapping import add_rain, score_cells
-from headscarp.workflows.prepare import build_stack, open_area
+from headscarp.workflows.prepare import ground_again
 
-MODEL, GROUND, HILLSHADE = "model.headscarp", "ground.tif", "hillshade.tif"
+MODEL, GROUND, HILLSHADE, UNITS = "model.headscarp", "ground.tif", "hillshade.tif", "units.tif"
 _Score = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -40,6 +41,7 @@ class About(BaseModel):
     recipe: Recipe  # as it was, whatever the presets become
     breaks: tuple[_Score, _Score, _Score, _Score]
     grid: tuple[tuple[float, ...], tuple[int, int]]  # its transform and shape
+    units: Annotated[int, Field(ge=0, le=MAX_UNITS)] = 0  # how many, unless they are cells
     alert_score: _Score
     calibration: Calibration
     reference_mm: dict[str, float] = Field(default_factory=dict)  # the uniform storm that the run mapped
@@ -80,7 +82,20 @@ class SavedRun:
         return Grid(Raster.open(self.source(HILLSHADE)).grid.crs, Affine(*transform), shape)
 
     def sources(self) -> list[Source]:
-        return [self.source(name) for name in (MODEL, HILLSHADE, *[GROUND] * isinstance(self.estimator, TriggerModel))]
+        names = [
+            MODEL,
+            HILLSHADE,
+            *[GROUND] * isinstance(self.estimator, TriggerModel),
+            *[UNITS] * bool(self.about.units),
+        ]
+        return [self.source(name) for name in names]
+
+    def units(self, workspace: Workspace) -> Units | None:
+        if not self.about.units:
+            return None
+        raster = Raster.open(self.source(UNITS))
+        labels = workspace.compute("Reading units", self.grid, lambda tile: raster.read(tile)[0] - 1)
+        return Units(labels, self.about.units, Area(labels))
 
     def scores(self, rain: Rainfall, time: datetime, workspace: Workspace, notes: Notes) -> TiledArray:
         """The map of a storm that starts at a time."""
@@ -99,7 +114,7 @@ class SavedRun:
             return partial(self.estimator.add_rain, ground)
         area, stack = self._factors(workspace)
         table = look_up(stack.at, workspace.tiles(area.grid), rows, columns, np.full(rows.size, time, "datetime64[s]"))
-        gaps = area.dem.at(rows, columns) * 0
+        gaps = (area.units or area.dem).at(rows, columns) * 0
         return lambda rain_mm: np.asarray(self.estimator.predict_proba(np.hstack([table, rain_mm.T]))[:, 1] + gaps)
 
     def _ground(self, time: datetime, workspace: Workspace, notes: Notes) -> Callable[[Grid], Array]:
@@ -112,9 +127,13 @@ class SavedRun:
 
     def _factors(self, workspace: Workspace) -> tuple[Area, Stack]:
         """Built again from the study's files."""
-        area = open_area(self.about.study, workspace, Notes())
-        stack = build_stack(self.about.study, self.about.recipe, area, workspace, Notes())
-        same_grid = (area.grid.transform, area.grid.shape) == (self.grid.transform, self.grid.shape)
-        if not same_grid or list(stack.factors) != self.about.factors[: len(stack.factors)]:
+        ground = ground_again(self.about.study, self.about.recipe, workspace)
+        grid, stack = ground.area.grid, ground.stack
+        same_ground = (grid.transform, grid.shape, ground.units.count if ground.units else 0) == (
+            self.grid.transform,
+            self.grid.shape,
+            self.about.units,
+        )
+        if not same_ground or list(stack.factors) != self.about.factors[: len(stack.factors)]:
             raise DataError(f"The study's files have changed since the run in {self.folder}.\nRun the study again.")
-        return area, stack
+        return ground.area, stack

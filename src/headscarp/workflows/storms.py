@@ -1,7 +1,7 @@
 """Join landslides to storms, and storms to their rain."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import geopandas as gpd
@@ -20,7 +20,7 @@ from headscarp.rain import Network, find_storms, read_network
 from headscarp.rain.checks import NEIGHBOUR_M, locate, review
 from headscarp.rain.windows import GaugeRain, NoRainError, gauge_rain
 from headscarp.store import Workspace
-from headscarp.study import Study
+from headscarp.study import Recipe, Study
 from headscarp.study.schema import RainSection
 
 _DELAY = timedelta(days=1)  # slopes go on failing, and reports come in, after the heavy rain has stopped
@@ -52,13 +52,28 @@ def load_gauges(
 
 
 def sort_into_periods(
-    landslides: gpd.GeoDataFrame, study: Study, gauges: Gauges | None, grid: Grid, notes: Notes
+    landslides: gpd.GeoDataFrame, study: Study, recipe: Recipe, gauges: Gauges | None, grid: Grid, notes: Notes
 ) -> Inventory:
     """Listed events if there are any; else storms from the gauges, for landslides dated to the day; else years."""
+    outlines, years = study.inventory.outlines, study.inventory.years
+    if outlines or recipe.training == "first year":
+        if "start" in landslides and study.events:  # landslides known only by their event's name take its start
+            events = by_event(landslides, study.periods(), Notes())
+            starts = np.array([*(period.start for period in events.periods), None], "datetime64[s]")[events.period]
+            landslides = landslides.assign(start=landslides["start"].fillna(pd.Series(starts, landslides.index)))
+        inventory = by_date(landslides, notes, yearly=True, quiet_years=years)
+        if outlines and len(inventory.periods) < 2:
+            raise DataError(
+                "Outlines show change only from one year to another.\n"
+                "Add a year, or remove `outlines` under [inventory]."
+            )
+        if outlines:  # the first survey only says what was there already
+            inventory = replace(inventory.only(np.arange(len(inventory.periods)) > 0), earlier=inventory.period == 0)
+        return inventory
     if study.events:
         return by_event(landslides, study.periods(), notes)
     if gauges is None:
-        return by_date(landslides, notes)
+        return by_date(landslides, notes, quiet_years=years)
     if "start" not in landslides:
         raise StudyError(
             "With [rain], landslides need dates.\n"
@@ -66,7 +81,7 @@ def sort_into_periods(
         )
     to_the_day = landslides["precision"].isin(["day", "time"])
     if to_the_day.sum() <= landslides["start"].notna().sum() / 2:
-        return by_date(landslides, notes)
+        return by_date(landslides, notes, quiet_years=years)
     storms = _storms_over(gauges, grid, landslides["start"][to_the_day].min(), landslides["start"][to_the_day].max())
     notes.tally(
         "assumed",

@@ -1,0 +1,32 @@
+"""QGIS styles, which it loads by itself from beside a file of the same name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+Legend = Sequence[tuple[str, str]]  # a label and a colour (#rrggbb) for the classes 1, 2, ...
+
+
+def write_raster_style(path: Path, legend: Legend) -> None:
+    root = Element("qgis", version="3.28", styleCategories="Symbology")
+    renderer = SubElement(SubElement(root, "pipe"), "rasterrenderer", type="paletted", band="1", opacity="1")
+    palette = SubElement(renderer, "colorPalette")
+    for code, (label, colour) in enumerate(legend, 1):
+        SubElement(palette, "paletteEntry", value=str(code), label=label, color=colour, alpha="255")
+    ElementTree(root).write(path, encoding="utf-8")
+
+
+def write_polygon_style(path: Path, field: str, legend: Legend) -> None:
+    """Polygons without a class are grey."""
+    root = Element("qgis", version="3.28", styleCategories="Symbology")
+    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=field)
+    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+    for code, (label, colour) in enumerate([("Not assessed", "#c9d6e0"), *legend]):
+        SubElement(categories, "category", value=str(code or ""), label=label, symbol=str(code), render="true")
+        fill = SubElement(
+            SubElement(symbols, "symbol", type="fill", name=str(code), alpha="1"), "layer", {"class": "SimpleFill"}
+        )
+        options = SubElement(fill, "Option", type="Map")
+        for name, value in (("color", colour), ("outline_color", "#808080"), ("outline_width", "0.1")):
+            SubElement(options, "Option", type="QString", name=name, value=value)
+    ElementTree(root).write(path, encoding="utf-8")
