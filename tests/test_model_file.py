@@ -65,7 +65,7 @@ def test_a_tree_with_a_loop_is_refused(path):
 def test_a_pickle_is_refused(path):
     np.save(buffer := io.BytesIO(), np.array([{}], object))
     with pytest.raises(DataError, match="allow_pickle"):
-        load_model(altered(path, lambda members: members.update({"estimator.curves_.npy": buffer.getvalue()})))
+        load_model(altered(path, lambda members: members.update({"estimator.surface_.ranks.npy": buffer.getvalue()})))
 
 
 def test_a_newer_format_is_refused(path):

@@ -10,15 +10,19 @@ if TYPE_CHECKING:
     from headscarp.models.file import load_model as load_model
     from headscarp.study import Study as Study
     from headscarp.study import load_study as load_study
+    from headscarp.workflows.check import check as check
     from headscarp.workflows.compare import compare as compare
     from headscarp.workflows.forecast import forecast as forecast
     from headscarp.workflows.imagery import detect as detect
     from headscarp.workflows.imagery import ndvi as ndvi
+    from headscarp.workflows.init import init as init
     from headscarp.workflows.job import Result as Result
     from headscarp.workflows.rain import rain_events as rain_events
     from headscarp.workflows.rain import rain_gauges as rain_gauges
     from headscarp.workflows.rain_grid import rain_grid as rain_grid
     from headscarp.workflows.replay import replay as replay
+    from headscarp.workflows.reuse import apply as apply
+    from headscarp.workflows.reuse import explain as explain
     from headscarp.workflows.run import run as run
     from headscarp.workflows.table import model_table as model_table
     from headscarp.workflows.units import slope_units as slope_units
@@ -29,9 +33,13 @@ _HOMES = {
     "HeadscarpError": "errors",
     "Result": "workflows.job",
     "Study": "study",
+    "apply": "workflows.reuse",
+    "check": "workflows.check",
     "compare": "workflows.compare",
     "detect": "workflows.imagery",
+    "explain": "workflows.reuse",
     "forecast": "workflows.forecast",
+    "init": "workflows.init",
     "load_model": "models.file",
     "load_study": "study",
     "make_demo": "demo",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -31,3 +32,18 @@ def step(function: _Function) -> _Function:
     """Compile a part of a kernel. It is inlined and may not allocate, so arrays pass through it for free."""
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, numba.njit(**_OPTIONS, **options)(function))
+
+
+# 2^-f for f from 0 to 1, to seven digits
+_POWER_OF_TWO = np.polynomial.Chebyshev.interpolate(lambda f: 2**-f, 5, [0, 1]).convert(kind=np.polynomial.Polynomial)
+_C0, _C1, _C2, _C3, _C4, _C5 = _POWER_OF_TWO.coef.astype(np.float32)
+
+
+@step
+def halvings(count: np.float32) -> np.float32:
+    """2^-count, for a count of 0 or more. Unlike a call to exp, it becomes vector code."""
+    count = min(count, np.float32(100))
+    whole = np.int32(count)
+    part = count - np.float32(whole)
+    series = _C0 + part * (_C1 + part * (_C2 + part * (_C3 + part * (_C4 + part * _C5))))
+    return series * np.int32((127 - whole) << 23).view(np.float32)

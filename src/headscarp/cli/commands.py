@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import headscarp
-from headscarp.cli import images, rain, storms, units
+from headscarp.cli import images, rain, storms, studies, units
 from headscarp.cli.options import Out, Threads, group, option
 from headscarp.cli.terminal import attended, show_comparison, show_run
 
@@ -42,6 +42,10 @@ def demo(out: Out = Path("headscarp-demo"), threads: Threads = None) -> None:
     typer.echo(f"The data and these scores are synthetic. To start a study of your own, copy {study}")
 
 
+app.command()(studies.init)
+app.command()(studies.check)
+
+
 @app.command()
 def run(study: Annotated[Path, typer.Argument(help="The study file.")], out: Out, threads: Threads = None) -> None:
     """Fit, verify and map a study."""
@@ -74,6 +78,8 @@ def compare(
 
 app.command()(storms.forecast)
 app.command()(storms.replay)
+app.command()(studies.apply)
+app.command()(studies.explain)
 app.command()(images.ndvi)
 app.command()(images.detect)
 app.command()(units.units)

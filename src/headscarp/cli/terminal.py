@@ -41,13 +41,13 @@ def attended() -> Iterator[None]:
         raise typer.Exit(2) from None
 
 
-def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False) -> None:
+def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False, err: bool = True) -> None:
     """All but the routine ones, and only so many: the rest are in the results."""
     shown = [note if isinstance(note, Note) else Note(**note) for note in notes]
     shown = [note for note in shown if everything or note.kind != "read"]
     shown = sorted(shown, key=lambda note: note.kind == "read") if len(shown) > _MOST_NOTES else shown
     for note in shown[:_MOST_NOTES]:
-        typer.echo(str(note), err=True)
+        typer.echo(str(note), err=err)
     if len(shown) > _MOST_NOTES:
         typer.echo(f"... and {len(shown) - _MOST_NOTES:,} more notes", err=True)
 
@@ -57,6 +57,9 @@ def show_run(result: Result) -> None:
     area, samples = result.metrics["area"], result.metrics["samples"]
     counted = "failed units" if result.metrics["units"] else "landslides"
     typer.echo(f"Mapped {area['land_km2']:,.1f} km2 from {samples['landslides']:,} {counted}.")
+    for finding in result.metrics["audit"]:
+        if finding["is_fault"]:
+            typer.echo(f"  Audit: {finding['text']} {finding['advice']}")
     show_scores(result)
 
 

@@ -57,7 +57,8 @@ def _antecedent(study: str) -> str:
     inventory = (
         '[inventory]\npath = "outlines.gpkg"\ndate = "year"\noutlines = true\n\n[model]\nrecipe = "antecedent"\n\n'
     )
-    return study[: study.index("[inventory]")] + inventory + study[study.index("[factors]") :]
+    units = "[units]\nmin_area = 15000\n\n"
+    return study[: study.index("[inventory]")] + inventory + units + study[study.index("[factors]") :]
 
 
 def _write_maps(folder: Path, shed: Watershed) -> None:

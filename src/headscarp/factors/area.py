@@ -95,7 +95,7 @@ def load_area(
     if grid != raster.grid:
         notes.add("read", source.name, f"warped to cells of {grid.cell_size[0]:g} m in {crs_name(grid.crs)}")
     note_fill_values(dem, source, notes)
-    return Area(dem, _outline(surveyed, grid, notes) if surveyed else None)
+    return Area(dem, survey_outline(surveyed, grid, notes) if surveyed else None)
 
 
 def note_fill_values(array: TiledArray, source: Source, notes: Notes) -> None:
@@ -125,7 +125,7 @@ def _check_heights(dem: TiledArray, source: Source) -> None:
         )
 
 
-def _outline(source: Source, grid: Grid, notes: Notes) -> Spans:
+def survey_outline(source: Source, grid: Grid, notes: Notes) -> Spans:
     shapes = read_vector(source, grid, notes).geometry.to_numpy()
     spans = Spans.of(shapes, grid)
     if not spans.row.size:

@@ -20,6 +20,9 @@ class Factor:
     origin: Literal["study", "recipe", "history"] = "study"
     of: str | None = None  # the factor that it is a spread or a share of
 
+    def label(self, value: float) -> str:
+        return "unknown" if np.isnan(value) else self.classes[int(value)] if self.classes else f"{value:.4g}"
+
 
 @dataclass(frozen=True)
 class Layer:

@@ -36,14 +36,7 @@ def map_layer(
     name: str, source: Source, kind: Kind, area: Area, workspace: Workspace, notes: Notes, field: str | None = None
 ) -> Layer:
     """Lay one map on the area's grid. Numbers are interpolated; categories never are."""
-    raster = None if field or is_table(source) or not is_raster(source) else open_raster(source, area.grid, notes)
-    classes: tuple[str, ...] = ()
-    if kind == "distance":
-        read = _distances(source, raster, area.grid, notes)
-    elif raster:
-        read = _raster_values(raster, kind)
-    else:
-        read, classes = _polygon_values(source, kind, field, area.grid, notes)
+    read, classes, raster = map_reader(source, kind, field, area.grid, notes)
 
     def values_and_counts(tile: Grid) -> tuple[Array, Counter[Hashable]]:
         values, filled = read(tile)
@@ -58,6 +51,20 @@ def map_layer(
     _check_cover(array.counts, source, area, notes)
     codes = tuple(sorted(key for key in array.counts if isinstance(key, float)))
     return Layer((Factor(name, "category" if kind == "category" else "number", classes),), array.read, codes)
+
+
+def map_reader(
+    source: Source, kind: Kind, field: str | None, grid: Grid, notes: Notes
+) -> tuple[Reader, tuple[str, ...], Raster | None]:
+    """How to read a map's tiles; the names of its classes; and its raster, if it is one."""
+    raster = None if field or is_table(source) or not is_raster(source) else open_raster(source, grid, notes)
+    if kind == "distance":
+        return _distances(source, raster, grid, notes), (), raster
+    return (
+        (_raster_values(raster, kind), (), raster)
+        if raster
+        else (*_polygon_values(source, kind, field, grid, notes), None)
+    )
 
 
 def open_raster(source: Source, grid: Grid, notes: Notes) -> Raster:

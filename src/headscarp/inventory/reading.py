@@ -104,15 +104,18 @@ def _read_file(
 
 def _refuse_absences(rows: gpd.GeoDataFrame, source: Source, keep: Keep) -> None:
     """Training tables often list stable places too. Taking those for landslides would spoil the map unnoticed."""
-    for field in rows.columns.drop("geometry"):
-        if _PRESENCE_FIELD.fullmatch(plain(field)) and plain(field) not in map(plain, keep):
-            keys = keys_of(rows[field])
-            if set(keys) - {""} == {"0", "1"}:
-                raise DataError(
-                    f'{source.name} seems to list places without a landslide too: "{field}" is false in '
-                    f"{(keys == '0').sum():,} of its {len(rows):,} rows.\nSet {source.setting('keep')} to "
-                    f"{{ {field} = [true] }}, or to {{ {field} = [true, false] }} if all are landslides."
-                )
+    for field in presence_fields(rows):
+        if plain(field) not in map(plain, keep):
+            raise DataError(
+                f'{source.name} seems to list places without a landslide too: "{field}" is false in '
+                f"{(keys_of(rows[field]) == '0').sum():,} of its {len(rows):,} rows.\nSet {source.setting('keep')} to "
+                f"{{ {field} = [true] }}, or to {{ {field} = [true, false] }} if all are landslides."
+            )
+
+
+def presence_fields(rows: gpd.GeoDataFrame) -> list[str]:
+    named = [field for field in rows.columns.drop("geometry") if _PRESENCE_FIELD.fullmatch(plain(field))]
+    return [field for field in named if set(keys_of(rows[field])) - {""} == {"0", "1"}]
 
 
 def _kept(

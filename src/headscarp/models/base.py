@@ -42,7 +42,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _share_map(self, layers: Array, wanted: Array) -> Array:
         scores = np.full(wanted.shape, np.nan, np.float32)
-        scores[wanted] = self._share(layers[:, wanted].T)
+        if wanted.any():
+            scores[wanted] = self._share(layers[:, wanted].T)
         return scores
 
     def _training(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Array, Array, Array]:

@@ -16,6 +16,7 @@ from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.models.forest.bins import Bins
 from headscarp.models.forest.trees import Trees
+from headscarp.models.smooth import Surface
 
 FORMAT = 1
 MAX_BYTES = 2 << 30
@@ -23,6 +24,7 @@ _HEADER = "model.json"
 _CLASSES: dict[str, Any] = {name: getattr(models, name) for name in models.__all__} | {
     "Bins": Bins,
     "Trees": Trees,
+    "Surface": Surface,
 }  # all that a file can name
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError),

@@ -1,4 +1,4 @@
-"""The default ground score: a forest on small balanced draws, averaged with a smooth regression."""
+"""The default ground score: a forest on small balanced draws, averaged with a smooth surface."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from headscarp.arrays import Array
-from headscarp.models.curves import fit_curves, sum_curves
 from headscarp.models.forest import Forest
-from headscarp.models.forest.bins import CODES
 from headscarp.models.forest.splits import MAX_DRAWS
 from headscarp.models.forest.voter import Voter
+from headscarp.models.smooth import Surface
 
 
 class GroundModel(Voter):
@@ -21,7 +20,7 @@ class GroundModel(Voter):
     half from each class: many trees that each see little are what makes the map carry over to new ground.
     """
 
-    curves_: Array
+    surface_: Surface
 
     def __init__(
         self,
@@ -49,18 +48,14 @@ class GroundModel(Voter):
         leaf = int(np.clip(draws // 8, 1, self.min_samples_leaf))  # with a handful of landslides, trees could not split
         forest = Forest(**{**self.get_params(), "min_samples_leaf": leaf}, max_samples=draws).fit(table, slid, weight)
         self.bins_, self.trees_ = forest.bins_, forest.trees_
-        self.curves_ = fit_curves(self.bins_, self.bins_.encode(table.T), slid, weight, rng)
+        self.surface_ = Surface.fit(self.bins_, table, slid, weight, rng)
         return self
 
     def is_sound(self) -> bool:
-        return (
-            self.curves_.shape == (self.n_features_in_, CODES)
-            and self.curves_.dtype == np.float32
-            and super().is_sound()
-        )
+        return self.surface_.is_sound(self.n_features_in_) and super().is_sound()
 
     def _score(self, packs: Array, wanted: Array) -> Array:
-        return np.asarray((super()._score(packs, wanted) + expit(sum_curves(self.curves_, packs, wanted))) / 2)
+        return np.asarray((super()._score(packs, wanted) + 2 * expit(self.surface_.log_odds(packs, wanted))) / 3)
 
 
 def _gaps_filled(table: Array, slid: Array, rng: np.random.Generator) -> Array:

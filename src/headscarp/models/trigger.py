@@ -48,6 +48,10 @@ class TriggerModel(Classifier):
         ground = self.ground_.predict_proba(table[:, : -self.rain_columns])[:, 1]
         return self.add_rain(ground, table[:, -self.rain_columns :].T.astype(float))
 
+    def _share_map(self, layers: Array, wanted: Array) -> Array:
+        ground = self.ground_.predict_map(layers[: -self.rain_columns], wanted)
+        return self.add_rain(ground, layers[-self.rain_columns :])
+
     def add_rain(self, ground: Array, rain_mm: Array) -> Array:
         """Scores from ground scores, and rain with a plane for each column. Unknown rain gives NaN."""
         trigger = sum(np.log1p(mm) * power for mm, power in zip(rain_mm, self.powers_.tolist(), strict=True))

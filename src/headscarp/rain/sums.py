@@ -2,24 +2,11 @@
 
 import numpy as np
 
-from headscarp.arrays import Array, fused_kernel, step
+from headscarp.arrays import Array, fused_kernel, halvings
 
 SPHERICAL, EXPONENTIAL, GAUSSIAN = range(3)
 _CHUNK = 512  # cells that stay in the cache while all gauges pass over them
 _ONE, _HALF = np.float32(1), np.float32(0.5)
-# 2^-f for f from 0 to 1, to seven digits
-_POWER_OF_TWO = np.polynomial.Chebyshev.interpolate(lambda f: 2**-f, 5, [0, 1]).convert(kind=np.polynomial.Polynomial)
-_C0, _C1, _C2, _C3, _C4, _C5 = _POWER_OF_TWO.coef.astype(np.float32)
-
-
-@step
-def _halvings(count: np.float32) -> np.float32:
-    """2^-count, for a count of 0 or more."""
-    count = min(count, np.float32(100))
-    whole = np.int32(count)
-    part = count - np.float32(whole)
-    series = _C0 + part * (_C1 + part * (_C2 + part * (_C3 + part * (_C4 + part * _C5))))
-    return series * np.int32((127 - whole) << 23).view(np.float32)
 
 
 @fused_kernel
@@ -36,7 +23,7 @@ def sum_covariances(x: Array, y: Array, gauges: Array, model: int, out: Array) -
                     squared = min(squared, _ONE)
                     sums[cell] += weight * (_ONE - np.sqrt(squared) * (_ONE + _HALF - _HALF * squared))
                 else:
-                    sums[cell] += weight * _halvings(rate * (np.sqrt(squared) if model == EXPONENTIAL else squared))
+                    sums[cell] += weight * halvings(rate * (np.sqrt(squared) if model == EXPONENTIAL else squared))
 
 
 @fused_kernel

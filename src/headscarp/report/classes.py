@@ -16,6 +16,14 @@ LEGEND = (
 )
 
 
+APPLICABILITY = (
+    ("Like the training data", "#f7f7f7"),
+    ("Unlike ground", "#e08214"),
+    ("Unlike rain", "#2166ac"),
+    ("Unlike ground and rain", "#40004b"),
+)
+
+
 def classify(scores: Array, breaks: Sequence[float]) -> Array:
     """Classes from 1 to 5, and 0 for no data.
 

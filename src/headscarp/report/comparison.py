@@ -10,6 +10,7 @@ from headscarp.report.classes import LEGEND
 from headscarp.report.figures import data_uri
 from headscarp.report.maps import small_map
 from headscarp.report.page import write_page
+from headscarp.report.run import save_pictures
 from headscarp.sampling.lattice import Lattice
 from headscarp.verification.trials import OWN_THIRD, POOLED
 
@@ -55,6 +56,11 @@ def write_comparison_report(
     later = table[
         (table["verification"] == "time") & (table["test"] != POOLED) & (table["ratio"] == table["ratio"].min())
     ]
+    pictures = {
+        "ratios": _by_ratio(plain),
+        "costs": _by_cost(means[(means["verification"] == main) & (means["model"] == first)]),
+    }
+    save_pictures(path.parent, pictures)
     write_page(
         path,
         "compare.html",
@@ -64,8 +70,7 @@ def write_comparison_report(
         main=main,
         first=first,
         plain=plain.to_dict("records"),
-        by_ratio=_by_ratio(plain),
-        by_cost=_by_cost(means[(means["verification"] == main) & (means["model"] == first)]),
+        pictures=pictures,
         costs=[_cost_choices(rows) for _, rows in ladder.groupby(["model", "ratio"], sort=False)],
         later=later[later["cost_chosen_in_training"] | later["cost"].isna()].to_dict("records"),
         pairs=[
@@ -115,7 +120,7 @@ def _by_ratio(means: pd.DataFrame) -> str:
         _tidy(axes, TITLES[name])
     panels[0].set_ylabel("AUC")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
-    return data_uri(figure, "svg", metadata={"Date": None})
+    return data_uri(figure, "svg")
 
 
 def _by_cost(means: pd.DataFrame) -> str:
@@ -130,7 +135,7 @@ def _by_cost(means: pd.DataFrame) -> str:
             axes.set_xlabel("Cost" if series is _ACCURACIES else "")
             _tidy(axes, f"1:{ratio:g}" if series is _COUNTS else "")
         figure.legend(*row[0].get_legend_handles_labels(), loc=f"outside {place} center", ncols=5, frameon=False)
-    return data_uri(figure, "svg", metadata={"Date": None})
+    return data_uri(figure, "svg")
 
 
 def _tidy(axes: Any, title: str) -> None:

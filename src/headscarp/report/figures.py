@@ -1,10 +1,12 @@
-"""Draw the report's pictures. Users' own words stay out of them and go in the page, where any script shows."""
+"""Draw the report's pictures."""
 
 import base64
 import io
+import warnings
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
@@ -34,7 +36,60 @@ def success_picture(test: dict[str, Any]) -> str:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#eeeeee")
     axes.legend(loc="lower right", frameon=False, reverse=True)
-    return data_uri(figure, "svg", metadata={"Date": None})
+    return data_uri(figure, "svg")
+
+
+def reliability_picture(found: dict[str, Any]) -> str:
+    figure = Figure(figsize=(4.8, 4.2))
+    axes = figure.add_axes((0.17, 0.13, 0.78, 0.8))
+    chances, rates = np.transpose(found["bins"]) * 1000
+    top = 1.08 * max(chances.max(), rates.max())
+    axes.plot([0, top], [0, top], color="#999999", linewidth=1, linestyle=":")
+    axes.plot(chances, rates, "o-", color=_MODEL)
+    axes.set(
+        xlim=(0, top), ylim=(0, top), xlabel="Landslides expected per 1,000 units", ylabel="Observed on unseen ground"
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    return data_uri(figure, "svg")
+
+
+def importance_picture(groups: list[dict[str, Any]]) -> str:
+    groups, figure = groups[9::-1], Figure(figsize=(5.6, 4.2))
+    axes = figure.add_axes((0.45, 0.13, 0.51, 0.84))
+    axes.barh(
+        range(len(groups)), [row["loss"] for row in groups], xerr=[row["spread"] for row in groups], color=_BASELINE
+    )
+    names = [_words(row["factors"][0]) + f" +{len(row['factors']) - 1}" * (len(row["factors"]) > 1) for row in groups]
+    axes.set_yticks(range(len(groups)), names)
+    axes.locator_params("x", nbins=4)
+    axes.set_xlabel("AUC lost when shuffled")
+    axes.spines[["top", "right"]].set_visible(False)
+    return data_uri(figure, "svg")
+
+
+def response_picture(responses: list[dict[str, Any]]) -> str:
+    """How the score, and the landslides themselves, follow each leading factor."""
+    rows = -(-len(responses) // 3)
+    figure = Figure(figsize=(10, 3 * rows))
+    for index, found in enumerate(responses):
+        axes = figure.add_axes((0.06 + index % 3 * 0.325, 1 - (index // 3 + 0.72) / rows, 0.22, 0.6 / rows))
+        is_classes = any(isinstance(value, str) for value in found["values"])
+        places, rate_axes = range(len(found["values"])) if is_classes else found["values"], axes.twinx()
+        axes.plot(places, found["score"], "o" if is_classes else "-", color=_MODEL, linewidth=2)
+        rate_axes.plot(places, found["rate"], "x", color=_BASELINE)
+        axes.set(title=_words(found["factor"]), ylim=(0, 1), ylabel="Mean score" * (index % 3 == 0))
+        rate_axes.set(ylim=(0, None), ylabel="Landslide rate, times average" * (index % 3 == 2))
+        for part, colour in ((axes, _MODEL), (rate_axes, _BASELINE)):
+            part.tick_params("y", colors=colour)
+            part.locator_params(nbins=4)
+        if is_classes:
+            axes.set_xticks(places, [_words(value, 12) for value in found["values"]], rotation=45, ha="right", size=8)
+    return data_uri(figure, "svg")
+
+
+def _words(text: str, most: int = 26) -> str:
+    """A user's name, cut short and kept from being read as mathematics."""
+    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
 
 
 def decay_picture(years: list[dict[str, Any]]) -> str:
@@ -51,7 +106,7 @@ def decay_picture(years: list[dict[str, Any]]) -> str:
         axes.locator_params("x", integer=True)
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False)
-    return data_uri(figure, "svg", metadata={"Date": None})
+    return data_uri(figure, "svg")
 
 
 def replay_picture(days: list[dict[str, Any]]) -> str:
@@ -71,11 +126,17 @@ def replay_picture(days: list[dict[str, Any]]) -> str:
         axes.spines[["top", "right"]].set_visible(False)
         if axes is incidents or np.isnan(shares).any():
             axes.legend(frameon=False)
-    return data_uri(figure, "svg", metadata={"Date": None})
+    return data_uri(figure, "svg")
 
 
 def data_uri(figure: Figure, kind: str, **options: Any) -> str:
-    figure.savefig(buffer := io.BytesIO(), format=kind, **options)
+    """In SVG, words stay text, so the reader's own fonts show any script."""
+    options |= {"metadata": {"Date": None}} if kind == "svg" else {}
+    with (
+        rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        figure.savefig(buffer := io.BytesIO(), format=kind, **options)
     return _uri(buffer, kind)
 
 

@@ -10,6 +10,7 @@ from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from headscarp.arrays import Array
 from headscarp.factors.units import Units
@@ -61,6 +62,8 @@ class Backdrop:
         figure, axes = self._draw(colours)
         size = float(np.clip(22 / max(len(dots), 1) ** 0.27, 1.2, 6))
         axes.plot(*dots.T, "o", markersize=size, color="#0b2fd6", markeredgecolor="white", markeredgewidth=size / 8)
+        keys = [Patch(facecolor=colour, edgecolor="#999999", label=name) for name, colour in reversed(LEGEND)]
+        axes.legend(handles=keys, loc="upper right", fontsize=12, framealpha=0.9)
         return _jpeg(figure)
 
     def outcomes(self, units: Units, tested: Samples, flagged: Array) -> str:

@@ -5,12 +5,7 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from headscarp.arrays import Array
-from headscarp.report.figures import decay_picture, replay_picture, success_picture
-from headscarp.report.maps import OUTCOMES, Backdrop
-from headscarp.sampling import Samples
-from headscarp.store import TiledArray
+from markupsafe import Markup
 
 _MEASURES = {
     "total": "in all",
@@ -21,63 +16,7 @@ _MEASURES = {
 }
 
 
-def write_run_report(
-    path: Path,
-    metrics: dict[str, Any],
-    backdrop: Backdrop,
-    scores: TiledArray,
-    samples: Samples,
-    outcomes: dict[str, str],
-) -> None:
-    landslide = np.unique(samples.landslide[samples.slid], return_inverse=True)[1]
-    dots = np.column_stack(
-        [np.bincount(landslide, (axis * samples.weight)[samples.slid]) for axis in (samples.x, samples.y)]
-    )
-    years = {
-        "decay": decay_picture(metrics["years"]) if metrics["years"] else None,
-        "outcomes": outcomes,
-        "outcome_colours": OUTCOMES,
-    }
-    write_page(
-        path,
-        "run.html",
-        **metrics,
-        map=backdrop.classes(scores, _breaks(metrics), dots),
-        curves=_curves(metrics),
-        **years,
-    )
-
-
-def write_forecast_report(
-    path: Path, metrics: dict[str, Any], backdrop: Backdrop, scores: TiledArray, rain_mm: Array, far: Array | None
-) -> None:
-    """`rain_mm` and `far`, the ground far from any gauge, are on the backdrop's grid."""
-
-    def places(rows: list[dict[str, Any]]) -> Array:
-        return np.array([(row["x"], row["y"]) for row in rows]).reshape(-1, 2)
-
-    gauges = ([row for row in metrics["gauges"] if row["used"] == used] for used in (True, False))
-    incidents = places(metrics["incidents"]["each"] if metrics["incidents"] else [])
-    pictures = {
-        "map": backdrop.classes(scores, _breaks(metrics), incidents, far),
-        "rain_map": backdrop.rain(rain_mm, *map(places, gauges)),
-    }
-    write_page(path, "forecast.html", **metrics, **pictures)
-
-
-def write_replay_report(path: Path, metrics: dict[str, Any]) -> None:
-    write_page(path, "replay.html", **metrics, picture=replay_picture(metrics["days"]))
-
-
-def write_table_report(path: Path, metrics: dict[str, Any]) -> None:
-    write_page(path, "table.html", **metrics, curves=_curves(metrics))
-
-
-def _curves(metrics: dict[str, Any]) -> dict[str, str]:
-    return {name: success_picture(test) for name, test in metrics["verification"].items()}
-
-
-def _breaks(metrics: dict[str, Any]) -> list[float]:
+def breaks_of(metrics: dict[str, Any]) -> list[float]:
     return [row["from_score"] for row in metrics["classes"][1:]]
 
 
@@ -101,4 +40,7 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         "measure": lambda factor: _MEASURES[factor.rpartition("_")[0]],
         "score": lambda value: f"{value:.3f}",
     }
+    environment.globals["verbatim"] = lambda name: Markup(
+        loader.get_source(environment, name)[0]
+    )  # the package's own files
     path.write_text(environment.get_template(template).render(**values), encoding="utf-8")

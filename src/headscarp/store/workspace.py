@@ -27,20 +27,21 @@ class TiledArray:
     dtype: str
     counts: Counter[Hashable] = field(default_factory=Counter, compare=False)  # summed over the tiles
 
-    def read(self, window: Grid, out: Array | None = None, outside: float = np.nan) -> Array:
+    def read(
+        self, window: Grid, out: Array | None = None, outside: float = np.nan, bands: slice = slice(None)
+    ) -> Array:
         """Bands x rows x columns for any window, which may reach outside the grid."""
-        values = np.empty((self.bands, *window.shape), self.dtype) if out is None else out
+        values = np.empty((len(range(self.bands)[bands]), *window.shape), self.dtype) if out is None else out
         if window.overlap(self.grid).size < window.size:
             values.fill(outside)
         for tile in self.grid.tiles(self.tile_shape, touching=window):
             part = tile.overlap(window)
             stored = np.memmap(_file(self.folder, tile), self.dtype, "r", shape=(self.bands, *tile.shape))
-            values[:, *part.slices_in(window)] = stored[:, *part.slices_in(tile)]
+            values[:, *part.slices_in(window)] = stored[bands, *part.slices_in(tile)]
         return values
 
-    def band(self, window: Grid) -> Array:
-        """The first band alone."""
-        return np.asarray(self.read(window)[0])
+    def band(self, window: Grid, number: int = 0) -> Array:
+        return np.asarray(self.read(window, bands=slice(number, number + 1))[0])
 
     def at(self, rows: Array, columns: Array) -> Array:
         """The first band at some cells, with NaN outside the grid."""
@@ -50,11 +51,11 @@ class TiledArray:
                 values[inside] = self.band(tile)[rows[inside] - tile.top, columns[inside] - tile.left]
         return values
 
-    def overview(self, step: int) -> Array:
-        """The first band at every `step`-th row and column."""
+    def overview(self, step: int, band: int = 0) -> Array:
+        """One band at every `step`-th row and column."""
         small = np.empty(self.grid.coarser(step).shape, self.dtype)
         for tile in self.grid.tiles(self.tile_shape):
-            part = self.band(tile)[-tile.top % step :: step, -tile.left % step :: step]
+            part = self.band(tile, band)[-tile.top % step :: step, -tile.left % step :: step]
             top, left = -(-tile.top // step), -(-tile.left // step)
             small[top : top + part.shape[0], left : left + part.shape[1]] = part
         return small

@@ -12,7 +12,7 @@ import numpy as np
 from headscarp.arrays import Array, kernel
 from headscarp.terrain.surface import derivatives, slope_of
 
-MEASURES = ("height_above", "slope", "profile_curvature", "plan_curvature", "relief", "slope_spread")
+MEASURES = ("height_above", "slope", "profile_curvature", "plan_curvature", "relief", "slope_spread", "alignment")
 _MOMENTS = 7  # weight, height, its square, rise to the east, rise to the north, slope, its square
 _LEAST_SIGMA_CELLS = 1.5  # a coarser grid would show through the result
 
@@ -42,6 +42,7 @@ class Scale:
         out = np.empty((len(MEASURES), means.shape[1] - 2, means.shape[2] - 2), np.float32)
         _measure(means, width, height, out)
         out[1] = np.arctan(out[1]) * np.float32(180 / np.pi)
+        out[6] = out[1] / (out[6] + np.float32(0.05))  # 1 on a plane, and 0 where slopes face all ways
         return out
 
     def _weights(self, coarse_size_m: float) -> Array:
@@ -131,6 +132,7 @@ def _measure(means: Array, width: float, height: float, out: Array) -> None:
             out[3, top, left] = scale * (q * q * xx - 2 * p * q * xy + p * p * yy)
             out[4, top, left] = np.sqrt(abs(z_squared[row, column] - z[row, column] ** 2))
             out[5, top, left] = np.sqrt(abs(slope_squared[row, column] - slope[row, column] ** 2))
+            out[6, top, left] = slope[row, column]
 
 
 @kernel

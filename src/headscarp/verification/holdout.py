@@ -15,6 +15,7 @@ from headscarp.tasks import run_tasks
 from headscarp.verification.learner import Learner
 from headscarp.verification.metrics import Confusion, Estimate, Ranking
 
+_LEVEL_ROWS = 8000  # of training background, to set how many landslides a fold's model expects
 Split = tuple[Array, Array]
 
 
@@ -54,6 +55,9 @@ class HeldOut:
     summary: Verification
     rows: Array
     scores: Array
+    fold: Array
+    block: Array
+    models: Sequence[Any]  # one for each fold
 
 
 def verify(learner: Learner, samples: Samples, notes: Notes, seed: int, cells: bool = True) -> dict[str, HeldOut]:
@@ -108,14 +112,17 @@ def hold_out(
 ) -> HeldOut:
     names = names or [f"Fold {number}" for number in range(1, len(splits) + 1)]
 
-    def test(split: Split) -> tuple[Array, float, float]:
+    def test(split: Split) -> tuple[Array, float, Any]:
         train, tested = (samples.where(rows) for rows in split)
         fitted = learner.fit(train)
-        seen, unseen = (fitted.predict_proba(part.values)[:, 1] for part in (train, tested))
-        chance = Calibration.fit(seen, train.slid, train.weight, power=1).chance(unseen)
-        return unseen, float(chance[~tested.slid] @ tested.weight[~tested.slid]), threshold_of(fitted)
+        ground = train.where(np.flatnonzero(~train.slid)[:: -(-(~train.slid).sum() // _LEVEL_ROWS)])
+        seen, unseen = (fitted.predict_proba(part.values)[:, 1] for part in (ground, tested))
+        area = ground.weight * train.weight[~train.slid].sum() / ground.weight.sum()
+        chance = Calibration(1, 0).summing_to(float(train.weight @ train.slid), seen, area).chance(unseen)
+        return unseen, float(chance[~tested.slid] @ tested.weight[~tested.slid]), fitted
 
-    parts, expected, thresholds = zip(*run_tasks(test, splits, "Verifying"), strict=True)
+    parts, expected, models = zip(*run_tasks(test, splits, "Verifying"), strict=True)
+    thresholds = list(map(threshold_of, models))
     scores, rows = np.concatenate(parts), np.concatenate([tested for _, tested in splits])
     fold = np.repeat(np.arange(len(splits)), [len(part) for part in parts])
     slid, weight, block, slope_deg = (
@@ -154,4 +161,4 @@ def hold_out(
         float(np.median(thresholds)),
         folds,
     )
-    return HeldOut(summary, rows, scores)
+    return HeldOut(summary, rows, scores, fold, block, models)

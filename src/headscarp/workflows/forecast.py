@@ -17,9 +17,9 @@ from headscarp.inventory.reading import Keep
 from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import When, parse_window
-from headscarp.report import write_forecast_report
 from headscarp.report.classes import classify
 from headscarp.report.maps import Backdrop
+from headscarp.report.storms import write_forecast_report
 from headscarp.store import TiledArray
 from headscarp.study.loading import checked
 from headscarp.tasks import stage
@@ -98,7 +98,7 @@ def forecast(
             mapping.chance_of(about.calibration, units),
         )
         scores = saved.scores(rainfall, window[0] if window else datetime.max, work.workspace, notes)
-        expected = mapping.write_maps(work.folder, scores, about.breaks, chance)
+        totals = mapping.write_maps(work.folder, scores, about.breaks, chance)
         cumulative, land = mapping.cumulative_cells(scores), scores.counts["land"]
         shares = [share * cumulative[-1] / land for share in mapping.class_shares(cumulative, about.breaks)]
 
@@ -122,8 +122,8 @@ def forecast(
             "area": describe_area(grid, land),
             "storm": {"start": window and window[0], "end": window and window[1], "source": storm.source},
             "counted": "failed units" if units else "landslides",
-            "expected_landslides": expected,
-            "expected_range": count_range(expected, about.count_factor),
+            **totals,
+            "expected_range": count_range(totals["expected_landslides"], about.count_factor),
             "flagged_share": mapping.class_shares(cumulative, [about.alert_score])[1] * cumulative[-1] / land,
             "unknown_share": 1 - cumulative[-1] / land,
             "classes": mapping.describe_classes(about.breaks, shares),
@@ -136,7 +136,7 @@ def forecast(
         metrics = work.record(figures)
         if report:
             with stage("Writing the report"):
-                write_forecast_report(work.folder / "report.html", metrics, backdrop, scores, rain_mm[0], far)
+                write_forecast_report(work.folder, metrics, backdrop, scores, rain_mm[0], far)
     return Result(Path(out), metrics)
 
 

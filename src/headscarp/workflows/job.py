@@ -1,11 +1,12 @@
 """What every job shares: a folder that is replaced whole, a record of where results came from, and their reader."""
 
 import hashlib
+import html
 import json
 import platform
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, field, is_dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
@@ -38,7 +39,7 @@ class Result:
     """A finished job: its folder, and everything in its metrics.json."""
 
     folder: Path
-    metrics: dict[str, Any]
+    metrics: dict[str, Any] = field(repr=False)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -53,6 +54,18 @@ class Result:
     def notes(self) -> pd.DataFrame:
         """What was read, assumed, repaired and left out."""
         return pd.DataFrame(self.metrics["notes"])
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a result shows its report."""
+        page = self.folder / "report.html"
+        content = page.read_text(encoding="utf-8") if page.exists() else self.notes.to_html()
+        return f'<iframe srcdoc="{html.escape(content)}" style="width: 100%; height: 44rem; border: 0"></iframe>'
+
+    def plot(self, name: str = "classes", axes: Any = None) -> Any:
+        """Draw one of the rasters over the hillshade, on new Matplotlib axes or those given."""
+        from headscarp.report.plot import plot_raster  # only a notebook needs pyplot
+
+        return plot_raster(self.folder / f"{name}.tif", self.folder / "hillshade.tif", axes)
 
     def table(self, name: str) -> pd.DataFrame:
         """One of the CSV files, such as "gauges" or "assets"."""

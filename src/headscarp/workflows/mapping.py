@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -16,44 +17,79 @@ from headscarp.grid import Grid
 from headscarp.io.geotiff import write_cog
 from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
-from headscarp.report.classes import LEGEND, classify
+from headscarp.models.envelope import Envelope
+from headscarp.report.classes import APPLICABILITY, LEGEND, classify
 from headscarp.store import TiledArray, Workspace
 from headscarp.tasks import run_tasks
 
-MAPS = ("susceptibility.tif", "probability.tif", "classes.tif", "classes.qml")
+MAPS = ("susceptibility.tif", "probability.tif", "classes.tif", "classes.qml", "applicability.tif", "applicability.qml")
 LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class break
+SCORE, UNLIKE = 0, 1  # the bands of a map of scores; the second is a code of APPLICABILITY
 Chance = Callable[[Array, Grid], Array]
 _LEVELS = 1 << 16
+_WHOLE_CELLS, _THINNED_CELLS = 1_000_000, 300_000  # the uncertainty of a larger area is mapped on fewer cells
 
 
-def score_cells(
-    model: Any,
-    area: Area,
-    stack: Stack,
-    workspace: Workspace,
-    time: datetime = datetime.max,
-    rain: Rainfall | None = None,
-) -> TiledArray:
-    """With `rain`, for a model that takes it as more factors."""
+@dataclass(frozen=True)
+class Mapper:
+    """A fitted model and the ground to score. With `rain`, for a model that takes it as more factors."""
 
-    def score(tile: Grid) -> tuple[Array, dict[object, int]]:
-        land = area.land(tile)
-        if not land.any():
-            return np.full(tile.shape, np.nan, np.float32), {}
-        layers = np.concatenate([stack.read(tile, time), rain.on(tile)]) if rain else stack.read(tile, time)
-        return model.predict_map(layers, land & ~np.isnan(layers[-1]) if rain else land), {"land": int(land.sum())}
+    area: Area
+    stack: Stack
+    workspace: Workspace
+    time: datetime = datetime.max
+    rain: Rainfall | None = None
 
-    stack.layers_at(time)
-    return workspace.compute("Mapping", area.grid, score)
+    def scores(self, model: Any, envelope: Envelope) -> TiledArray:
+        def score(tile: Grid) -> tuple[Array, dict[object, int]]:
+            land, out = self.area.land(tile), np.full((2, *tile.shape), np.nan, np.float32)
+            if land.any():
+                layers, static = self._layers(tile), len(self.stack.factors)
+                out[SCORE] = model.predict_map(layers, land & ~np.isnan(layers[-1]) if self.rain else land)
+                out[UNLIKE] = (
+                    1 + envelope.is_outside(layers[:static]) + 2 * envelope.is_outside(layers[static:], static)
+                )
+            return out, {"land": int(land.sum())}
+
+        self.stack.layers_at(self.time)
+        return self.workspace.compute("Mapping", self.area.grid, score)
+
+    def uncertainty(self, models: Sequence[Any]) -> TiledArray:
+        """The jackknife's standard error of the score, from models that each lacked one fold of the ground."""
+        grid = self.area.grid
+        step = 1 if grid.size <= _WHOLE_CELLS else math.ceil(math.sqrt(grid.size / _THINNED_CELLS))
+
+        def spread(tile: Grid) -> Array:
+            fine = replace(tile.finer(step), anchor=grid.anchor).overlap(grid)
+            land, layers = self.area.land(fine)[::step, ::step], self._layers(fine)[:, ::step, ::step]
+            scores = np.stack([model.predict_map(layers, land) for model in models])
+            return np.asarray(scores.std(axis=0) * math.sqrt(len(models) - 1))
+
+        side = max(1, self.workspace.tile_size // step)
+        return self.workspace.compute("Uncertainty", grid.coarser(step), spread, (side, side))
+
+    def _layers(self, tile: Grid) -> Array:
+        layers = self.stack.read(tile, self.time)
+        return np.concatenate([layers, self.rain.on(tile)]) if self.rain else layers
 
 
 def add_rain(
-    model: TriggerModel, ground: Callable[[Grid], Array], rain: Rainfall, grid: Grid, workspace: Workspace
+    model: TriggerModel,
+    envelope: Envelope,
+    ground: Callable[[Grid], Array],
+    rain: Rainfall,
+    grid: Grid,
+    workspace: Workspace,
 ) -> TiledArray:
+    """`ground` gives both bands before rain."""
+
     def score(tile: Grid) -> tuple[Array, dict[object, int]]:
-        scores = ground(tile)
-        land = int(np.count_nonzero(scores == scores))
-        return model.add_rain(scores, rain.on(tile)) if land else scores, {"land": land}
+        bands = ground(tile)
+        if land := int(np.count_nonzero(~np.isnan(bands[SCORE]))):
+            rain_mm = rain.on(tile)
+            bands[SCORE] = model.add_rain(bands[SCORE], rain_mm)
+            bands[UNLIKE] += 2 * envelope.is_outside(rain_mm, model.ground_.n_features_in_)
+        return bands, {"land": land}
 
     return workspace.compute("Adding the rain", grid, score)
 
@@ -79,7 +115,7 @@ def class_breaks(cumulative: Array, kind: str) -> list[float]:
 
 
 def class_shares(cumulative: Array, breaks: Sequence[float]) -> list[float]:
-    """The share of the land in each class."""
+    """The share of the scored land in each class."""
     levels = np.ceil(np.array([0, *breaks, 1]) * _LEVELS - 1e-6).astype(int)
     return [float(share) for share in np.diff(cumulative[levels]) / max(cumulative[-1], 1)]
 
@@ -102,21 +138,28 @@ def chance_of(calibration: Calibration, units: Units | None) -> Chance:
     return lambda scores, tile: calibration.chance(scores) * units.paint(shares, tile)[0]
 
 
-def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], chance_of: Chance) -> float:
-    """Write MAPS, and return the sum of the chances: the expected number of landslides."""
-    grid, sums = scores.grid, []
+def write_maps(folder: Path, scores: TiledArray, breaks: Sequence[float], chance: Chance) -> dict[str, float]:
+    """Write MAPS. Returns the sum of the chances, and the share of the land that is unlike the training data."""
+    grid, sums, counts = scores.grid, [], []
 
     def chances(tile: Grid) -> Array:
-        chance = _rounded(chance_of(scores.band(tile), tile))
-        sums.append(float(np.nansum(chance, dtype=float)))
-        return chance
+        values = rounded(chance(scores.band(tile), tile))
+        sums.append(float(np.nansum(values, dtype=float)))
+        return values
+
+    def unlike(tile: Grid) -> Array:
+        codes = np.where(np.isnan(scores.band(tile)), 0, scores.band(tile, UNLIKE)).astype(np.uint8)
+        counts.append((np.count_nonzero(codes > 1), np.count_nonzero(codes)))
+        return codes
 
     write_cog(folder / MAPS[0], grid, scores.band, "Landslide susceptibility, 0 to 1")
     write_cog(folder / MAPS[1], grid, chances, "Chance that a landslide starts in the cell")
     write_cog(folder / MAPS[2], grid, lambda tile: classify(scores.band(tile), breaks), "Class", LEGEND)
-    return math.fsum(sums)
+    write_cog(folder / MAPS[4], grid, unlike, "Applicability", APPLICABILITY)
+    outside, known = np.sum(counts, axis=0).tolist()
+    return {"expected_landslides": math.fsum(sums), "unlike_training_share": outside / max(known, 1)}
 
 
-def _rounded(values: Array) -> Array:
+def rounded(values: Array) -> Array:
     """To four digits or so, which is more than a chance is known to, and halves the file."""
     return np.asarray(((values.view(np.uint32) + (1 << 10)) & 0xFFFFF800).view(np.float32))

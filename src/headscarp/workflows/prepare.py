@@ -11,13 +11,16 @@ import numpy as np
 
 from headscarp.errors import StudyError, listed
 from headscarp.factors import Area, Factor, Layer, Stack, load_area, map_layer, terrain_layers
+from headscarp.factors.area import Dem
 from headscarp.factors.history import History
 from headscarp.factors.layers import Timed
 from headscarp.factors.rain import GaugeRainfall, Rainfall
 from headscarp.factors.units import UnitRainfall, Units, summarised
 from headscarp.factors.vegetation import Vegetation
+from headscarp.grid import Grid
 from headscarp.inventory import Footprints, Inventory, read_landslides
 from headscarp.inventory.changes import Yearly
+from headscarp.io.projections import working_grid
 from headscarp.notes import Notes
 from headscarp.rain.windows import NoRainError
 from headscarp.sampling import Samples, draw_samples
@@ -27,6 +30,7 @@ from headscarp.study import Recipe, Study
 from headscarp.tasks import stage
 from headscarp.terrain import Distance
 from headscarp.units import Drainage
+from headscarp.workflows.sizing import needs_of
 from headscarp.workflows.storms import Gauges, load_gauges, period_rain, sort_into_periods
 from headscarp.workflows.units import STREAM_M2, route, study_units
 
@@ -73,7 +77,7 @@ class Prepared:
 
 def prepare(study: Study, workspace: Workspace, notes: Notes, recipe: Recipe | None = None) -> Prepared:
     recipe, area = recipe or study.recipe, open_area(study, workspace, notes)
-    landslides, footprints, yearly = _read_inventory(study, area, notes)
+    landslides, footprints, yearly = read_inventory(study, area.grid, notes)
     gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain else None
     inventory = sort_into_periods(landslides, study, recipe, gauges, area.grid, notes)
     inventory, rain = period_rain(inventory, study, recipe.rain, gauges, area.grid, workspace, notes)
@@ -104,33 +108,35 @@ def ground_again(study: Study, recipe: Recipe, workspace: Workspace) -> Ground:
     """For a later map. The inventory and the gauges are read only if the recipe has history."""
     notes = Notes()
     area = open_area(study, workspace, notes)
-    yearly = _read_inventory(study, area, notes)[2] if recipe.history else None
+    yearly = read_inventory(study, area.grid, notes)[2] if recipe.history else None
     gauges = load_gauges(study.rain, study.section, area.grid, notes) if study.rain and recipe.history is True else None
     return build_ground(study, recipe, area, yearly, gauges, workspace, notes)
 
 
 def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
     section = study.area
+    grid = working_grid(Dem.open(study.dem_source(), section.height_unit).raster.grid, section.crs, section.cell_size)
+    needs_of(study, grid).require(workspace.folder)
     options = {"crs": section.crs, "height_unit": section.height_unit}
     return load_area(
         study.dem_source(), workspace, notes, surveyed=study.surveyed_source(), cell_size_m=section.cell_size, **options
     )
 
 
-def _read_inventory(study: Study, area: Area, notes: Notes) -> tuple[gpd.GeoDataFrame, Footprints, Yearly | None]:
+def read_inventory(study: Study, grid: Grid, notes: Notes) -> tuple[gpd.GeoDataFrame, Footprints, Yearly | None]:
     section, offset_s = study.inventory, study.rain.local_offset_s if study.rain else None
     with stage("Reading the inventory"):
         landslides = read_landslides(
-            study.inventory_sources(), area.grid, notes, section.date, section.keep, offset_s, section.outlines
+            study.inventory_sources(), grid, notes, section.date, section.keep, offset_s, section.outlines
         )
-        footprints = Footprints.of(landslides.geometry.to_numpy(), area.grid)
+        footprints = Footprints.of(landslides.geometry.to_numpy(), grid)
     if "start" not in landslides or not (dated := landslides["start"] <= datetime.now()).any():
         if section.outlines:
             raise StudyError("Outlines need years.\nSet `date` under [inventory].")
         return landslides, footprints, None
     year = (landslides["end"] - np.timedelta64(1, "s")).dt.year.where(dated).to_numpy()  # when it was surely there
     surveyed = frozenset(section.years) | frozenset(year[dated].astype(int).tolist())
-    return landslides, footprints, Yearly(footprints, year, surveyed, section.outlines, area.grid)
+    return landslides, footprints, Yearly(footprints, year, surveyed, section.outlines, grid)
 
 
 def build_ground(

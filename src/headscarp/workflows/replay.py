@@ -15,8 +15,8 @@ from headscarp.inventory.reading import Keep
 from headscarp.io.source import named
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import NoRainError, When, parse_window
-from headscarp.report import write_replay_report
 from headscarp.report.maps import Backdrop
+from headscarp.report.storms import write_replay_report
 from headscarp.tasks import run_tasks
 from headscarp.workflows import incoming, places
 from headscarp.workflows.incoming import Paths

@@ -1,38 +1,33 @@
 """The main job: from a study to a verified susceptibility map."""
 
-from dataclasses import asdict, replace
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from headscarp.factors.rain import UniformRainfall
 from headscarp.io.geotiff import write_cog
 from headscarp.io.tables import write_csv
-from headscarp.models import CostSensitive, TriggerModel
-from headscarp.models.calibration import Calibration
+from headscarp.models import TriggerModel
+from headscarp.models.envelope import Envelope
 from headscarp.models.file import SavedModel
-from headscarp.report import write_run_report
-from headscarp.report.classes import classify
 from headscarp.report.maps import Backdrop
-from headscarp.sampling import Samples
-from headscarp.sampling.ground import look_up
+from headscarp.report.run import write_run_report
 from headscarp.store import TiledArray
 from headscarp.store.workspace import TILE_SIZE
 from headscarp.study import Recipe, Study, load_study
 from headscarp.tasks import stage
-from headscarp.verification import HeldOut, verify
-from headscarp.verification.counts import count_factor
+from headscarp.verification import Learner, verify
+from headscarp.verification.audit import audit
 from headscarp.verification.learner import history_helps
 from headscarp.verification.years import training_period, yearly_skill
-from headscarp.workflows import mapping
-from headscarp.workflows.job import Result, Work, describe_area, describe_samples, job, rows_of
+from headscarp.workflows import findings, mapping
+from headscarp.workflows.job import Result, Work, job, rows_of
 from headscarp.workflows.learners import build_learner
 from headscarp.workflows.prepare import Prepared, prepare
-from headscarp.workflows.saved import GROUND, HILLSHADE, MODEL, UNITS, About
-from headscarp.workflows.units import write_units
+from headscarp.workflows.saved import GROUND, HILLSHADE, MODEL
+from headscarp.workflows.unit_files import write_units
 
 
 def run(
@@ -51,166 +46,85 @@ def run(
     """
     study = study if isinstance(study, Study) else load_study(study)
     with job("run", out, (*mapping.MAPS, MODEL), study.sources(), threads, tile_size) as work:
-        recipe, data = study.recipe, prepare(study, work.workspace, work.notes)
-        period = training_period(data.samples, work.notes) if recipe.training == "first year" else None
-        learner = build_learner(recipe, data.samples.factors, estimator, period)
-        held_out = verify(learner, data.samples, work.notes, recipe.seed, cells=data.ground.units is None)
-        if recipe.history == "auto" and any(factor.origin == "history" for factor in data.samples.factors):
-            helps = history_helps(data.samples)
-            work.notes.add(
-                "read",
-                "history",
-                "it is used, since it helps in later periods" if helps else "it shows no clear gain, so it is not used",
+        data = prepare(study, work.workspace, work.notes)
+        period = training_period(data.samples, work.notes) if study.recipe.training == "first year" else None
+        learner = build_learner(study.recipe, data.samples.factors, estimator, period)
+
+        tests = verify(learner, data.samples, work.notes, study.recipe.seed, cells=data.ground.units is None)
+        with stage("Auditing"):
+            figures = findings.of_tests(data.samples, tests) | {"audit": audit(learner, data.samples, tests)}
+        backdrop, storm = Backdrop.of(data.area.dem), findings.reference_storm(data.samples)
+        uncertainty = None
+        if "space" in tests:
+            uncertainty = mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).uncertainty(
+                tests["space"].models
             )
-            recipe, data = (recipe, data) if helps else (replace(recipe, history=False), data.without_history())
-            learner = replace(build_learner(recipe, data.samples.factors, estimator), tries_history=False)
+            write_cog(
+                work.folder / "uncertainty.tif",
+                uncertainty.grid,
+                lambda tile: mapping.rounded(uncertainty.band(tile)),
+                "Standard error of the score",
+            )
+
+        recipe, data = _settle_history(study.recipe, data, work)
+        learner = replace(build_learner(recipe, data.samples.factors, estimator, period), tries_history=False)
         with stage("Fitting"):
             model = learner.fit(data.samples)
+        envelope = Envelope.of(data.samples.values, [factor.kind == "category" for factor in data.samples.factors])
 
-        reference, backdrop = _reference_storm(data.samples), Backdrop.of(data.area.dem)
-        storm = UniformRainfall(reference) if reference else None
-        if storm and isinstance(model, TriggerModel):
-            ground = mapping.score_cells(model.ground_, data.area, data.stack, work.workspace)
-            write_cog(work.folder / GROUND, ground.grid, ground.band, "Ground score, before rain")
-            scores = mapping.add_rain(model, ground.band, storm, ground.grid, work.workspace)
-        else:
-            scores = mapping.score_cells(model, data.area, data.stack, work.workspace, rain=storm)
-        if storm:
-            backdrop.save(work.folder / HILLSHADE)
+        scores = _map(model, envelope, data, storm, work)
         cumulative = mapping.cumulative_cells(scores)
-        about = _about(
-            study, recipe, data, model, held_out, mapping.class_breaks(cumulative, study.recipe.classes), reference
+        about = findings.about_model(
+            study, recipe, data, model, envelope, tests, mapping.class_breaks(cumulative, recipe.classes)
         )
-        expected = mapping.write_maps(
+        figures |= mapping.write_maps(
             work.folder, scores, about.breaks, mapping.chance_of(about.calibration, data.ground.units)
         )
+        backdrop.save(work.folder / HILLSHADE)
         if data.ground.units:
-            _write_units(work, data, scores, about)
-        if estimator is None:
-            SavedModel(model, about.model_dump(mode="json")).save(work.folder / MODEL)
+            write_units(work.folder, data, scores, about, work.workspace)
         if data.gauges:
             write_csv(data.gauges.table.round({"coverage": 4}), work.folder / "gauges.csv")
+        if estimator is None:
+            SavedModel(model, about.model_dump(mode="json")).save(work.folder / MODEL)
 
-        shares = mapping.class_shares(cumulative, about.breaks)
-        years, outcomes = pd.DataFrame(), {}
-        if period is not None:
-            plain = [factor for factor in data.samples.factors if factor.origin != "history"]
-            rows, flags = yearly_skill(learner, build_learner(recipe, plain, estimator, period), data.samples)
-            write_csv((years := pd.DataFrame(rows)).round(4), work.folder / "years.csv")
-            if data.ground.units:
-                outcomes = {
-                    data.samples.periods[year].name: backdrop.outcomes(data.ground.units, *found)
-                    for year, found in flags.items()
-                }
-        metrics = work.record(
-            _figures(study, data, about, held_out, shares)
-            | {"expected_landslides": expected, "years": rows_of(years), "cost": getattr(model, "cost_", None)}
-        )
+        years, outcomes = _year_by_year(learner, recipe, estimator, data, backdrop, work)
+        figures |= findings.of_run(study, data, about, tests, mapping.class_shares(cumulative, about.breaks))
+        metrics = work.record(figures | {"years": rows_of(years), "cost": getattr(model, "cost_", None)})
         with stage("Writing the report"):
-            write_run_report(work.folder / "report.html", metrics, backdrop, scores, data.samples, outcomes)
+            write_run_report(work.folder, metrics, backdrop, scores, uncertainty, data.inventory.shapes, outcomes)
     return Result(Path(out), metrics)
 
 
-def _write_units(work: Work, data: Prepared, scores: TiledArray, about: About) -> None:
-    units, outlines, grid = data.ground.units, data.ground.outlines, scores.grid
-    assert units is not None
-    assert outlines is not None
-    known = units.layout.cells > 0
-    cells = np.divmod(units.layout.cell[known], grid.shape[1])
-    score = scores.at(*cells)
-    values = look_up(
-        data.stack.at, work.workspace.tiles(grid), *cells, np.full(known.sum(), datetime.max, "datetime64[us]")
-    )
-    columns = {"score": score, "class": classify(score, about.breaks), "probability": about.calibration.chance(score)}
-    columns["failures"] = (
-        pd.Series(data.samples.unit[data.samples.slid])
-        .value_counts()
-        .reindex(units.layout.cell[known], fill_value=0)
-        .to_numpy()
-    )
-    for factor, column in zip(data.stack.factors, values.T, strict=True):
-        columns.setdefault(
-            factor.name,
-            np.array([*factor.classes, None])[np.nan_to_num(column, nan=-1).astype(int)] if factor.classes else column,
-        )
-    with stage("Writing the units"):
-        write_units(work.folder / "units.gpkg", outlines(), columns, known)
-        write_cog(
-            work.folder / UNITS,
-            grid,
-            lambda tile: np.nan_to_num(units.labels.band(tile) + 1, nan=-1).astype(np.int32),
-            "Unit",
-            whole=True,
-        )
+def _settle_history(recipe: Recipe, data: Prepared, work: Work) -> tuple[Recipe, Prepared]:
+    """Each test made this choice inside its own training data. The final model makes it on all."""
+    if recipe.history != "auto":
+        return recipe, data
+    if history_helps(data.samples):
+        work.notes.add("read", "history", "it is used, since it helps in later periods")
+        return recipe, data
+    if any(factor.origin == "history" for factor in data.samples.factors):
+        work.notes.add("read", "history", "it shows no clear gain, so it is not used")
+    return replace(recipe, history=False), data.without_history()
 
 
-def _reference_storm(samples: Samples) -> dict[str, float]:
-    """Uniform rain that brings about as many landslides as the average storm did: the root mean square, rounded."""
-    ground = samples.where(~samples.slid)
-    rain = [factor.name for factor in samples.factors if factor.kind == "rain"]
-    return {name: float(f"{np.sqrt(np.average(ground.column(name) ** 2, weights=ground.weight)):.2g}") for name in rain}
+def _map(model: Any, envelope: Envelope, data: Prepared, storm: UniformRainfall | None, work: Work) -> TiledArray:
+    if storm is None or not isinstance(model, TriggerModel):
+        return mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).scores(model, envelope)
+    ground = mapping.Mapper(data.area, data.stack, work.workspace).scores(model.ground_, envelope)
+    write_cog(work.folder / GROUND, ground.grid, ground.band, "Ground score, before rain")
+    return mapping.add_rain(model, envelope, ground.read, storm, ground.grid, work.workspace)
 
 
-def _about(
-    study: Study,
-    recipe: Recipe,
-    data: Prepared,
-    model: Any,
-    held_out: dict[str, HeldOut],
-    breaks: Any,
-    reference: dict[str, float],
-) -> About:
-    samples, space = data.samples, held_out.get("space")
-    tested = samples.where(space.rows) if space else samples
-    scores = space.scores if space else model.predict_proba(samples.values)[:, 1]
-    signed = np.where(
-        tested.slid,
-        *(sign * tested.weight / tested.weight[rows].sum() for sign, rows in ((1, tested.slid), (-1, ~tested.slid))),
-    )
-    best_break = max(breaks, key=lambda start: signed[scores >= start].sum())  # most caught for least land
-    return About(
-        study=study,
-        grid=(tuple(data.area.grid.transform)[:6], data.area.grid.shape),
-        ground_known_from=data.stack.last_change,
-        factors=list(samples.factors),
-        recipe=recipe,
-        units=data.ground.units.count if data.ground.units else 0,
-        breaks=breaks,
-        alert_score=model.threshold_ if isinstance(model, CostSensitive) else best_break,
-        calibration=Calibration.fit(scores, tested.slid, tested.weight, None if space else 1).summing_to(
-            float(samples.weight @ samples.slid), model.predict_proba(data.census.values)[:, 1], data.census.weight
-        ),
-        reference_mm=reference,
-        wettest_mm={name: float(samples.column(name).max()) for name in reference},
-        count_factor=count_factor(held_out["storm"].summary.folds) if "storm" in held_out else None,
-        gauge_places=dict(zip(data.gauges.network.names, data.gauges.points.tolist(), strict=True))
-        if data.gauges
-        else {},
-    )
-
-
-def _figures(
-    study: Study, data: Prepared, about: About, held_out: dict[str, HeldOut], shares: list[float]
-) -> dict[str, Any]:
-    settings = study.model_dump(mode="json", exclude_none=True)
-    return {
-        "name": study.name,
-        "area": describe_area(data.area.grid, data.area.land_cells),
-        "samples": describe_samples(data.samples),
-        "verification": {name: test.summary for name, test in held_out.items()},
-        "classes": mapping.describe_classes(about.breaks, shares, _caught(shares, held_out.get("space"))),
-        "units": about.units,
-        "alert": about.alert,
-        "calibration": about.calibration,
-        "reference_storm_mm": about.reference_mm,
-        "factors": about.factors,
-        "settings": settings | {"model": settings["model"] | asdict(study.recipe)},
+def _year_by_year(
+    learner: Learner, recipe: Recipe, estimator: Any, data: Prepared, backdrop: Backdrop, work: Work
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """For a model of one year: its skill in each later one, and small maps of its hits and misses."""
+    if learner.period is None:
+        return pd.DataFrame(), {}
+    plain, units = [factor for factor in data.samples.factors if factor.origin != "history"], data.ground.units
+    rows, flags = yearly_skill(learner, build_learner(recipe, plain, estimator, learner.period), data.samples)
+    write_csv(pd.DataFrame(rows).round(4), work.folder / "years.csv")
+    return pd.DataFrame(rows), {
+        data.samples.periods[year].name: backdrop.outcomes(units, *found) for year, found in flags.items() if units
     }
-
-
-def _caught(shares: list[float], space: HeldOut | None) -> list[float] | None:
-    """Each class's share of unseen landslides, read off the success curve at its share of the land."""
-    if space is None:
-        return None
-    curve = space.summary.model.success_curve
-    return list(-np.diff(np.interp(1 - np.cumsum([0, *shares]), np.linspace(0, 1, len(curve)), curve)))

@@ -21,15 +21,17 @@ from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
 from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
+from headscarp.models.envelope import Envelope
 from headscarp.models.file import load_model
 from headscarp.notes import Notes
 from headscarp.report.classes import LEGEND
 from headscarp.sampling.ground import look_up
 from headscarp.store import TiledArray, Workspace
 from headscarp.study import Recipe, Study
-from headscarp.workflows.mapping import add_rain, score_cells
+from headscarp.workflows.mapping import Mapper, add_rain
 from headscarp.workflows.prepare import ground_again
 
+APPLICABILITY = "applicability.tif"
 MODEL, GROUND, HILLSHADE, UNITS = "model.headscarp", "ground.tif", "hillshade.tif", "units.tif"
 _Score = Annotated[float, Field(ge=0, le=1)]
 
@@ -44,6 +46,9 @@ class About(BaseModel):
     units: Annotated[int, Field(ge=0, le=MAX_UNITS)] = 0  # how many, unless they are cells
     alert_score: _Score
     calibration: Calibration
+    envelope: Envelope
+    groups: list[list[int]]  # of related factors
+    ordinary: list[list[float | None]]  # some rows of background
     reference_mm: dict[str, float] = Field(default_factory=dict)  # the uniform storm that the run mapped
     wettest_mm: dict[str, float] = Field(default_factory=dict)  # the most in the training storms
     count_factor: Annotated[float, Field(ge=1)] | None = None
@@ -85,7 +90,7 @@ class SavedRun:
         names = [
             MODEL,
             HILLSHADE,
-            *[GROUND] * isinstance(self.estimator, TriggerModel),
+            *[GROUND, APPLICABILITY] * isinstance(self.estimator, TriggerModel),
             *[UNITS] * bool(self.about.units),
         ]
         return [self.source(name) for name in names]
@@ -100,8 +105,10 @@ class SavedRun:
     def scores(self, rain: Rainfall, time: datetime, workspace: Workspace, notes: Notes) -> TiledArray:
         """The map of a storm that starts at a time."""
         if isinstance(self.estimator, TriggerModel):
-            return add_rain(self.estimator, self._ground(time, workspace, notes), rain, self.grid, workspace)
-        return score_cells(self.estimator, *self._factors(workspace), workspace, time, rain)
+            return add_rain(
+                self.estimator, self.about.envelope, self._ground(time, workspace, notes), rain, self.grid, workspace
+            )
+        return Mapper(*self.factors(workspace), workspace, time, rain).scores(self.estimator, self.about.envelope)
 
     def scorer(
         self, rows: Array, columns: Array, time: datetime, workspace: Workspace, notes: Notes
@@ -112,20 +119,23 @@ class SavedRun:
                 rows, columns
             )
             return partial(self.estimator.add_rain, ground)
-        area, stack = self._factors(workspace)
+        area, stack = self.factors(workspace)
         table = look_up(stack.at, workspace.tiles(area.grid), rows, columns, np.full(rows.size, time, "datetime64[s]"))
         gaps = (area.units or area.dem).at(rows, columns) * 0
         return lambda rain_mm: np.asarray(self.estimator.predict_proba(np.hstack([table, rain_mm.T]))[:, 1] + gaps)
 
     def _ground(self, time: datetime, workspace: Workspace, notes: Notes) -> Callable[[Grid], Array]:
-        """The ground score as it was known at a time. For a past storm, the saved one may have seen its scars."""
+        """Both bands before rain, as known at a time. For a past storm, the saved ones may have seen its scars."""
         raster, known_from = Raster.open(self.source(GROUND)), self.about.ground_known_from
         if known_from is None or time >= known_from:
-            return lambda tile: raster.read(tile)[0]
+            unlike = Raster.open(self.source(APPLICABILITY))  # its odd codes are ground like the training data's
+            return lambda tile: np.array([raster.read(tile)[0], 2 - unlike.read(tile)[0] % 2])
         notes.add("read", GROUND, f"it is newer than this storm, so the ground is scored again as known on {time:%F}")
-        return score_cells(self.estimator.ground_, *self._factors(workspace), workspace, time).band
+        return (
+            Mapper(*self.factors(workspace), workspace, time).scores(self.estimator.ground_, self.about.envelope).read
+        )
 
-    def _factors(self, workspace: Workspace) -> tuple[Area, Stack]:
+    def factors(self, workspace: Workspace) -> tuple[Area, Stack]:
         """Built again from the study's files."""
         ground = ground_again(self.about.study, self.about.recipe, workspace)
         grid, stack = ground.area.grid, ground.stack

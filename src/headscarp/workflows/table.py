@@ -23,7 +23,7 @@ from headscarp.io.tables import find_column, plain, write_csv
 from headscarp.io.vectors import X_NAMES, Y_NAMES, points_of, read_rows
 from headscarp.models.file import SavedModel
 from headscarp.notes import Notes
-from headscarp.report.page import write_table_report
+from headscarp.report.run import write_table_report
 from headscarp.sampling.samples import BACKGROUND, FEWEST_LANDSLIDES, Samples
 from headscarp.study import Recipe
 from headscarp.verification.holdout import hold_out
@@ -70,7 +70,9 @@ def model_table(
             for key, names in (("ignore", ignore), ("category", categories))
         )
         ids = [
-            name for name in rows if re.search(r"(?i)(^|[^a-z])f?id$|uniqueid|objectid", name) and rows[name].is_unique
+            name
+            for name in rows
+            if re.search(r"^ID|(?i:(^|[^a-z])f?id$|uniqueid|objectid)", name) and rows[name].is_unique
         ]
         idle = [label, "geometry", *ids, *ignore, find_column(rows, X_NAMES), find_column(rows, Y_NAMES)]
         factors, values = _factors(rows.drop(columns=idle, errors="ignore"), slid, categories, source, notes)
@@ -121,7 +123,7 @@ def model_table(
         write_csv(pd.DataFrame(rows[ids]).assign(row=rows.index, **scores).round(5), work.folder / "scores.csv")
         figures = {"name": source.name, "units": slid.size, "failed": int(slid.sum()), "factors": factors}
         metrics = work.record(figures | {"verification": {name: test.summary for name, test in tests.items()}})
-        write_table_report(work.folder / "report.html", metrics)
+        write_table_report(work.folder, metrics)
     return Result(Path(out), metrics)
 
 

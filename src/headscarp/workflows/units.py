@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 
 from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError
@@ -17,10 +16,8 @@ from headscarp.factors.units import MAX_UNITS, Units
 from headscarp.grid import Grid
 from headscarp.io.geotiff import is_our_raster, write_cog
 from headscarp.io.source import named
-from headscarp.io.styles import write_polygon_style
 from headscarp.io.vectors import is_our_vector, polygons_of, read_vector, write_vector
 from headscarp.notes import Notes
-from headscarp.report.classes import LEGEND
 from headscarp.shapes import Spans
 from headscarp.store import Workspace, result_file
 from headscarp.study import Study
@@ -144,14 +141,3 @@ def _numbered(rows: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 def _with_measures(polygons: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return polygons.assign(plain=polygons["unit"] == 0, area_m2=polygons.area.round(1))
-
-
-def write_units(path: Path, outlines: gpd.GeoDataFrame, columns: dict[str, Array], known: Array) -> None:
-    """Outlines with a value in each column for the units that are `known`, and a QGIS style by class."""
-    table = pd.DataFrame(columns).set_axis(np.flatnonzero(known) + 1)
-    table = table.loc[:, ~table.columns.str.lower().duplicated()]
-    own = outlines.rename(
-        columns={name: f"own_{name}" for name in outlines if name.lower() in table.columns.str.lower()}
-    )
-    write_vector(own.join(table, on="unit").astype({"class": "Int64"}), path)
-    write_polygon_style(path.with_suffix(".qml"), "class", LEGEND)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 
 from headscarp.arrays import Array
 
@@ -92,6 +93,26 @@ def add_from(_: Any, sums: Any, offset: Any, keys: Any, least: Any, amount: Any)
         builder.store(builder.select(chosen, new, old), pointer, align=1)
 
     return types.void(sums, types.int64, sums, sums.dtype, sums.dtype), build
+
+
+@intrinsic
+def squared_distances(_: Any, out: Any, offset: Any, points: Any, centre: Any) -> Any:
+    """From a centre to each of 64 points, given as dimensions x 64. The sums never leave the registers."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target = _pointer(context, builder, signature, arguments, LANES)
+        rows, place = (
+            context.make_array(signature.args[index])(context, builder, arguments[index]) for index in (2, 3)
+        )
+        total = cgutils.alloca_once_value(builder, ir.Constant(target.type.pointee, None))
+        with cgutils.for_range(builder, place.nitems) as loop:
+            row = builder.load(builder.gep(builder.bitcast(rows.data, target.type), [loop.index]), align=1)
+            gap = builder.fsub(row, _repeat(builder, builder.load(builder.gep(place.data, [loop.index])), LANES))
+            square = builder.fmul(gap, gap, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
+        builder.store(builder.load(total), target, align=1)
+
+    return types.void(out, types.int64, points, centre), build
 
 
 @intrinsic

@@ -1,0 +1,74 @@
+"""`headscarp init`, `check`, `apply` and `explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import headscarp
+from headscarp.cli import options as o
+from headscarp.cli.options import option
+from headscarp.cli.terminal import attended, show_notes
+
+RunFolder = Annotated[Path, typer.Argument(help="The folder of a run.", metavar="RUN_DIR")]
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="A folder with a DEM, landslides and any other maps.")],
+    out: Annotated[Path | None, option("Default: study.toml in that folder.", metavar="TOML")] = None,
+) -> None:
+    """Draft a study file from a folder of data."""
+    with attended():
+        study = headscarp.init(folder, out)
+    typer.echo(study.read_text(encoding="utf-8"))
+    typer.echo(f"Wrote {study}. Check each GUESS, then: headscarp check {study}")
+
+
+def check(study: Annotated[Path, typer.Argument(help="The study file.")]) -> None:
+    """Say what a study's files hold and how large its run is, without running."""
+    with attended():
+        found = headscarp.check(study)
+    show_notes(found.notes, everything=True, err=False)
+    (rows, columns), counts = found.grid.shape, found.landslides
+    typer.echo(
+        f"{columns:,} x {rows:,} cells of {found.grid.cell_size[0]:.4g} m; {sum(counts.values()):,} landslides on them."
+    )
+    if len(counts) > 1:
+        typer.echo("By period: " + ", ".join(f"{name}: {count:,}" for name, count in counts.items()))
+    typer.echo(f"A run needs {found.needs}.")
+
+
+def apply(
+    run: RunFolder,
+    dem: Annotated[Path, option("The other area's DEM.", metavar="FILE")],
+    out: o.Out,
+    factor: Annotated[
+        list[str] | None, option("That area's file for one of the study's maps. May be repeated.", metavar="NAME=FILE")
+    ] = None,
+    threads: o.Threads = None,
+) -> None:
+    """Map a neighbouring area with a saved model."""
+    with attended():
+        factors = {name: path for name, _, path in (pair.partition("=") for pair in factor or ())}
+        result = headscarp.apply(run, dem, out, factors=factors, threads=threads)
+    show_notes(result.metrics["notes"])
+    typer.echo(
+        f"{result.metrics['unlike_training_share']:.1%} of the land is unlike the training data. Open "
+        f"{out / 'report.html'}"
+    )
+
+
+def explain(
+    run: RunFolder,
+    at: Annotated[tuple[float, float], option("The place, in the map's CRS.", metavar="X Y")],
+    lonlat: Annotated[bool, option("The place is a longitude and a latitude.", "--lonlat")] = False,
+) -> None:
+    """Say what drives the score at one place."""
+    with attended():
+        table = headscarp.explain(run, *at, lonlat=lonlat)
+    typer.echo(f"Score {table.attrs['score']:.2f}. Against ordinary ground:")
+    for row in table.head(8).to_dict("records"):
+        typer.echo(
+            f"  {row['effect']:+.2f}  {row['factor']} = {row['value']}"
+            + f" (with {len(row['with'])} related)" * bool(row["with"])
+        )

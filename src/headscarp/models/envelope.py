@@ -1,0 +1,41 @@
+"""The range of each factor that a model was trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headscarp.arrays import Array
+
+_MARGIN = 0.1  # of a range; a sample misses the extremes of its own ground
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """For each factor: its least and greatest value, or for a category the codes seen."""
+
+    ranges: list[tuple[float, float] | None]
+    codes: list[list[float] | None]
+
+    @classmethod
+    def of(cls, table: Array, is_category: Sequence[bool]) -> "Envelope":
+        known = [column[~np.isnan(column)] for column in table.T]
+        return cls(
+            [
+                None if flag or not values.size else (float(values.min()), float(values.max()))
+                for values, flag in zip(known, is_category, strict=True)
+            ],
+            [np.unique(values).tolist() if flag else None for values, flag in zip(known, is_category, strict=True)],
+        )
+
+    def is_outside(self, layers: Array, first: int = 0) -> Array:
+        """Where any of some layers, which start at the factor `first`, is unlike the training data."""
+        outside = np.zeros(layers.shape[1:], bool)
+        for layer, span, codes in zip(layers, self.ranges[first:], self.codes[first:], strict=False):
+            if codes is not None:
+                outside |= ~np.isin(layer, codes)  # so is ground that the map does not cover
+            elif span is not None:
+                low, high = span[0] - _MARGIN * (span[1] - span[0]), span[1] + _MARGIN * (span[1] - span[0])
+                if np.fmin.reduce(layer, None) < low or np.fmax.reduce(layer, None) > high:
+                    outside |= (layer < low) | (layer > high)
+        return outside

@@ -1,0 +1,138 @@
+"""Use a saved model again: on a neighbouring area, or to explain its score at one place."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from pyproj import Transformer
+
+from headscarp.arrays import Array
+from headscarp.errors import DataError, StudyError, listed
+from headscarp.factors import Factor, Layer, Stack
+from headscarp.factors.rain import UniformRainfall
+from headscarp.grid import Grid
+from headscarp.io.labels import key_of
+from headscarp.io.projections import LONGITUDE_LATITUDE
+from headscarp.io.source import named
+from headscarp.models import TriggerModel
+from headscarp.report.maps import Backdrop
+from headscarp.report.run import write_applied_report
+from headscarp.store import Workspace
+from headscarp.study.loading import validated
+from headscarp.study.schema import AreaSection
+from headscarp.verification.importance import drivers
+from headscarp.workflows import mapping
+from headscarp.workflows.job import Result, describe_area, job
+from headscarp.workflows.prepare import build_ground, open_area
+from headscarp.workflows.saved import MODEL, SavedRun
+
+
+def apply(
+    run: str | Path,
+    dem: str | Path,
+    out: str | Path,
+    *,
+    factors: Mapping[str, str | Path] | None = None,
+    threads: int | None = None,
+) -> Result:
+    """Map another area with a saved model, at its cell size and with its classes. Nothing there is verified.
+
+    `factors` gives that area's file for each of the study's maps; any other is read from the study's own file.
+    """
+    saved, source = SavedRun.open(run), named(dem)
+    about, study, factors = saved.about, saved.about.study, factors or {}
+    if unknown := set(factors) - set(study.factors):
+        raise StudyError(
+            f"The model has no map called {listed(sorted(unknown))}. It has {listed(study.factors) or 'none'}."
+        )
+    if about.recipe.history or study.units.path:
+        raise StudyError(
+            "This model needs the area's own history or polygons.\nRun a study that covers both areas instead."
+        )
+    area = {
+        "dem": source.path,
+        "assume_crs": source.assume_crs,
+        "band": source.band,
+        "cell_size": abs(about.grid[0][0]),
+    }
+    maps = {
+        name: entry.model_copy(update={"path": Path(factors.get(name, entry.path))})
+        for name, entry in study.factors.items()
+    }
+    study = study.model_copy(update={"area": validated(AreaSection, area), "factors": maps})
+    sources = [saved.source(MODEL), study.dem_source(), *map(study.factor_source, maps)]
+    with job("apply", out, mapping.MAPS, sources, threads) as work:
+        ground = build_ground(
+            study, about.recipe, open_area(study, work.workspace, work.notes), None, None, work.workspace, work.notes
+        )
+        stack = _matched(ground.stack, [factor for factor in about.factors if factor.kind != "rain"])
+        mapper, storm = mapping.Mapper(ground.area, stack, work.workspace), UniformRainfall(about.reference_mm)
+        if isinstance(model := saved.estimator, TriggerModel):
+            scores = mapping.add_rain(
+                model,
+                about.envelope,
+                mapper.scores(model.ground_, about.envelope).read,
+                storm,
+                ground.area.grid,
+                work.workspace,
+            )
+        else:
+            scores = replace(mapper, rain=storm if storm.mm else None).scores(model, about.envelope)
+        figures = mapping.write_maps(
+            work.folder, scores, about.breaks, mapping.chance_of(about.calibration, ground.units)
+        )
+        classes = mapping.describe_classes(
+            about.breaks, mapping.class_shares(mapping.cumulative_cells(scores), about.breaks)
+        )
+        area = describe_area(scores.grid, ground.area.land_cells)
+        metrics = work.record(
+            {"name": source.name, "trained_on": study.name, "area": area, "classes": classes} | figures
+        )
+        write_applied_report(work.folder, metrics, Backdrop.of(ground.area.dem), scores)
+    return Result(Path(out), metrics)
+
+
+def _matched(stack: Stack, wanted: Sequence[Factor]) -> Stack:
+    """The model's factors in its order, with classes given its codes by name. One that it never saw is unknown."""
+    if absent := [factor.name for factor in wanted if factor.name not in stack.names and not factor.of]:
+        raise DataError(f"This area gives no {listed(absent)}.\nUse a DEM and maps like those of the model's study.")
+
+    def read(tile: Grid, out: Array) -> None:
+        layers = stack.read(tile)
+        for plane, factor in zip(out, wanted, strict=True):
+            index = stack.names.index(factor.name) if factor.name in stack.names else None
+            plane[:] = 0 if index is None else layers[index]  # the share of a class that this area lacks
+            if index is not None and factor.classes:
+                codes = {key_of(name): code for code, name in enumerate(factor.classes)}
+                own = np.array([*(codes.get(key_of(name), np.nan) for name in stack.factors[index].classes), np.nan])
+                plane[:] = own[np.nan_to_num(plane, nan=-1).astype(int)]
+
+    return Stack([Layer(tuple(wanted), read)])
+
+
+def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.DataFrame:
+    """What drives the score at a place, given in the map's CRS or as longitude and latitude.
+
+    Each row is a group of related factors, with the `effect` on the score of its being as it is there and not as on
+    ordinary ground. The score itself is in `attrs`. The study's files must be where they were.
+    """
+    saved = SavedRun.open(run)
+    about, grid = saved.about, saved.grid
+    place = Transformer.from_crs(LONGITUDE_LATITUDE, grid.crs, always_xy=True).transform(x, y) if lonlat else (x, y)
+    row, column = np.floor(np.nan_to_num(grid.locate(*np.array(place)), posinf=-1)).astype(int).tolist()
+    cell = grid.window(row, column, row + 1, column + 1).overlap(grid)
+    with TemporaryDirectory() as scratch:
+        area, stack = saved.factors(Workspace(Path(scratch))) if cell.size else (None, None)
+        if not (area and stack and area.land(cell).all()):
+            raise StudyError(
+                f"The map has no score at {x:g}, {y:g}.\n"
+                "Give x and y in its CRS, or longitude and latitude with --lonlat."
+            )
+        values = np.append(stack.read(cell), list(about.reference_mm.values())).astype(np.float32)
+    groups = [group for group in about.groups if about.factors[group[0]].kind != "rain"]
+    table = pd.DataFrame(drivers(saved.estimator, about.factors, groups, values, np.array(about.ordinary, float)))
+    table.attrs["score"] = float(saved.estimator.predict_proba(values[None])[0, 1])
+    return table

@@ -1,0 +1,49 @@
+"""How much memory and disk a run needs, known before it starts."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from headscarp.errors import OutputError
+from headscarp.grid import Grid
+from headscarp.study import Study
+from headscarp.tasks import thread_count
+from headscarp.terrain.scales import MEASURES, Scale
+
+_BASE_BYTES, _THREAD_BYTES = 700 << 20, 200 << 20
+_ROUTING_BYTES = 45  # a cell
+_RESULT_BYTES = 40  # a cell: scores, drafts and the finished rasters
+
+
+@dataclass(frozen=True)
+class Needs:
+    memory_bytes: int
+    disk_bytes: int
+
+    def __str__(self) -> str:
+        return f"about {self.memory_bytes / 2**30:.1f} GiB of memory and {self.disk_bytes / 2**30:.2g} GiB of disk"
+
+    def require(self, folder: Path) -> None:
+        disk, memory = shutil.disk_usage(folder).free, psutil.virtual_memory().total
+        if self.disk_bytes > disk or self.memory_bytes > memory:
+            raise OutputError(
+                f"This needs {self}; the machine has {memory / 2**30:.1f} GiB, and {disk / 2**30:.2g} GiB are free in "
+                f"{folder}.\nFree some space, use fewer --threads, or set a larger `cell_size` under [area]."
+            )
+
+
+def needs_of(study: Study, grid: Grid) -> Needs:
+    recipe = study.recipe
+    steps = [Scale(sigma_m, grid.cell_size).step for sigma_m in recipe.scales_m if sigma_m >= max(grid.cell_size) / 2]
+    planes = (
+        1
+        + len(study.factors)
+        + len(study.all_images())
+        + sum(len(MEASURES) / step**2 for step in steps)
+        + 5 * bool(steps)
+    )
+    routes = recipe.streams or (not study.units.path and (study.units.kind or recipe.units) == "slope")
+    memory = _BASE_BYTES + _THREAD_BYTES * thread_count() + routes * _ROUTING_BYTES * grid.size
+    return Needs(memory, int(grid.size * (4 * planes + _RESULT_BYTES)))
