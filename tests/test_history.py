@@ -113,9 +113,9 @@ def test_the_second_papers_recipe(demo, tmp_path):
         incidents=demo[0].with_name("landslides.gpkg"),
     )
     assert list(storm.metrics["rain_mm"]) == ["imax_kriging", "rte_kriging"]
-    assert (
-        storm.metrics["incidents"]["hits"] + storm.metrics["incidents"]["misses"] == (reports["date"] == str(day)).sum()
-    )
+    outcomes = [storm.metrics["incidents"][name] for name in ("hits", "misses", "unknown")]
+    assert sum(outcomes) == (reports["date"] == str(day)).sum()
+    assert outcomes == sorted(outcomes, reverse=True)
 
 
 def test_rivers_come_from_the_dem_where_no_map_has_them(folder):

@@ -210,7 +210,8 @@ def test_each_period_gets_the_latest_clear_image_from_before_it(folder):
         data = prepare(
             headscarp.load_study(write_study(folder, inventory='date = "year"', rest=rest)), Workspace(folder), Notes()
         )
-        maps = [data.stack.read(data.area.grid, period.start)[-1] for period in data.samples.periods]
+        plane = data.stack.names.index("ndvi")
+        maps = [data.stack.read(data.area.grid, period.start)[plane] for period in data.samples.periods]
         np.testing.assert_array_equal(
             data.samples.column("ndvi"), np.reshape(maps, (3, -1))[data.samples.period, data.samples.unit]
         )

@@ -175,7 +175,8 @@ def test_slope_units_run_compare_and_forecast(demo, tmp_path):
         forecast.metrics["expected_landslides"], rel=1e-2
     )
     table = headscarp.compare(study, tmp_path / "compare", models=["forest"], ratios=[1], costs=[]).table("comparison")
-    assert table[table["verification"] == "space"].groupby("model")["auc"].mean()["default"] > 0.7
+    aucs = table[table["verification"] == "space"].groupby("model")["auc"].mean()
+    assert aucs["default"] > aucs["slope alone"] + 0.05
 
 
 @needs_data

@@ -95,7 +95,8 @@ def show_forecast(result: Result) -> None:
         missed_by = (
             f" (a median {incidents['median_miss_m']:,.0f} m from flagged ground)" if incidents["median_miss_m"] else ""
         )
-        typer.echo(f"  Incidents: {incidents['hits']:,} hit, {incidents['misses']:,} missed{missed_by}.")
+        unknown = f", {incidents['unknown']:,} on ground without a score" if incidents["unknown"] else ""
+        typer.echo(f"  Incidents: {incidents['hits']:,} hit, {incidents['misses']:,} missed{missed_by}{unknown}.")
     page = result.folder / "report.html"
     typer.echo(f"Open {page}" if page.exists() else f"Wrote {result.folder}")
 

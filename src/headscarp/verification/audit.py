@@ -171,7 +171,8 @@ def scars(samples: Samples) -> Iterator[Finding]:
         if factor.kind == "category":
             for code in np.unique(on[~np.isnan(on)]):
                 here, near = (np.average(values == code, weights=slides.weight) for values in (on, off))
-                if here - near > 0.08 and here > 1.5 * near:
+                differ = np.average((on == code) != (off == code), weights=slides.weight)
+                if here - near > max(0.05, 4 * np.sqrt(differ / slides.weight.sum())):  # large, and beyond chance
                     suspects.append(
                         f"{factor.name} is {factor.label(code)} on {here:.0%} of the landslides but {near:.0%} of the "
                         "ground beside them"

@@ -1,0 +1,53 @@
+"""`init`, `check`, results in a notebook, and the tutorial."""
+
+import re
+from pathlib import Path
+
+import pytest
+from helpers import DATA, command, hills, make_grid, needs_data, write_raster
+
+import headscarp
+from headscarp.study import load_study
+
+
+def test_a_draft_runs_and_never_replaces_a_study(folder):
+    before = (folder / "study.toml").read_text()
+    assert command("init", folder).exit_code != 0
+    assert (folder / "study.toml").read_text() == before
+    (folder / "study.toml").unlink()
+    assert command("init", folder).exit_code == 0
+    assert 'date = "year"  # GUESS' in (folder / "study.toml").read_text()
+    assert list(headscarp.run(folder / "study.toml", folder / "out").metrics["verification"]) == ["space", "time"]
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("area", "landslides"),
+    [("balakot", 3813), ("czech", 149), ("ecuador", 175), ("taiwan-2025", 2137), ("wenchuan", 855)],
+)
+def test_drafts_of_real_areas_find_their_landslides(tmp_path, area, landslides):
+    assert command("init", DATA / "areas" / area, "--out", tmp_path / "study.toml").exit_code == 0
+    assert sum(headscarp.check(load_study(tmp_path / "study.toml")).landslides.values()) == landslides
+
+
+def test_check_names_a_map_of_somewhere_else(folder):
+    assert "120 landslides" in command("check", folder / "study.toml").output
+    write_raster(folder / "far.tif", hills(), make_grid().window(5000, 0, 5080, 100))
+    with (folder / "study.toml").open("a") as study:
+        study.write('[factors]\nfar = { path = "far.tif", kind = "number" }')
+    result = command("check", folder / "study.toml")
+    assert result.exit_code != 0
+    assert "far.tif does not overlap" in result.output
+
+
+def test_a_result_shows_and_plots_itself(demo):
+    assert "AUC" in demo[1]._repr_html_()
+    assert demo[1].plot().images
+
+
+def test_the_tutorial_runs(tmp_path, monkeypatch):
+    text = (Path(__file__).parent.parent / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names := {})
+    assert names["storm"].metrics["expected_landslides"] > 0
+    assert (tmp_path / "storm" / "assets.csv").exists()
