@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from headscarp.models.file import load_model as load_model
     from headscarp.study import Study as Study
     from headscarp.study import load_study as load_study
+    from headscarp.workflows.cache import cache as cache
     from headscarp.workflows.check import check as check
     from headscarp.workflows.compare import compare as compare
     from headscarp.workflows.forecast import forecast as forecast
@@ -34,6 +35,7 @@ _HOMES = {
     "Result": "workflows.job",
     "Study": "study",
     "apply": "workflows.reuse",
+    "cache": "workflows.cache",
     "check": "workflows.check",
     "compare": "workflows.compare",
     "detect": "workflows.imagery",

@@ -7,10 +7,11 @@ import typer
 
 import headscarp
 from headscarp.cli import images, rain, storms, studies, units
-from headscarp.cli.options import Out, Threads, group, option
+from headscarp.cli.options import Out, Scheduler, Threads, group, option
 from headscarp.cli.terminal import attended, show_comparison, show_run
 
 app = group()
+_NOTABLE_BYTES = 100 << 20
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,10 +48,18 @@ app.command()(studies.check)
 
 
 @app.command()
-def run(study: Annotated[Path, typer.Argument(help="The study file.")], out: Out, threads: Threads = None) -> None:
+def run(
+    study: Annotated[Path, typer.Argument(help="The study file.")],
+    out: Out,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+) -> None:
     """Fit, verify and map a study."""
     with attended():
-        result = headscarp.run(study, out, threads=threads)
+        result = headscarp.run(study, out, threads=threads, scheduler=scheduler)
+        cached = headscarp.cache(out)
+    if cached > _NOTABLE_BYTES:
+        typer.echo(f"{cached / 2**20:,.0f} MiB of factors are kept for the next run: headscarp cache {out} --clear")
     show_run(result)
 
 
@@ -66,13 +75,14 @@ def compare(
     verifications: Annotated[str | None, option("Default: random,space,time,event.", metavar="A,B")] = None,
     test_from: Annotated[str | None, option("The first day of the later periods.", metavar="DAY")] = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Compare models, sample ratios, costs and ways of verifying."""
     lists = {"models": models, "ratios": ratios, "costs": costs, "verifications": verifications}
     choices: dict[str, Any] = {key: text.split(",") for key, text in lists.items() if text}
     choices |= {"test_from": test_from} if test_from else {}
     with attended():
-        result = headscarp.compare(study, out, threads=threads, **choices)
+        result = headscarp.compare(study, out, threads=threads, scheduler=scheduler, **choices)
     show_comparison(result)
 
 
@@ -80,6 +90,7 @@ app.command()(storms.forecast)
 app.command()(storms.replay)
 app.command()(studies.apply)
 app.command()(studies.explain)
+app.command()(studies.cache)
 app.command()(images.ndvi)
 app.command()(images.detect)
 app.command()(units.units)

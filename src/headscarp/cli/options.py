@@ -24,6 +24,7 @@ class Convention(StrEnum):
 
 Out = Annotated[Path, option("The folder to write in.", metavar="DIR")]
 Threads = Annotated[int | None, option("Threads to use. Default: all cores.", metavar="N", min=1, max=1024)]
+Scheduler = Annotated[str | None, option("A Dask cluster whose workers share these files.", metavar="ADDRESS")]
 Stations = Annotated[Path | None, option("A list of stations with their coordinates.", metavar="FILE")]
 Station = Annotated[str | None, option("The column that names the gauge.", metavar="COLUMN")]
 Time = Annotated[str | None, option("The column with the time.", metavar="COLUMN")]

@@ -1,4 +1,4 @@
-"""`headscarp init`, `check`, `apply` and `explain`."""
+"""`headscarp init`, `check`, `apply`, `explain` and `cache`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -72,3 +72,10 @@ def explain(
             f"  {row['effect']:+.2f}  {row['factor']} = {row['value']}"
             + f" (with {len(row['with'])} related)" * bool(row["with"])
         )
+
+
+def cache(run: RunFolder, clear: Annotated[bool, option("Delete it. Results stay.", "--clear")] = False) -> None:
+    """Show the size of the factors kept in a results folder."""
+    with attended():
+        size = headscarp.cache(run, clear=clear)
+    typer.echo(f"{'Cleared' if clear else 'The cache holds'} {size / 2**20:,.1f} MiB.")

@@ -8,6 +8,7 @@ import numpy as np
 from headscarp.arrays import Array
 from headscarp.errors import DataError
 from headscarp.grid import Grid
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.projections import crs_name, is_in_feet, working_grid
 from headscarp.io.rasters import FILL_VALUES, WARP_BLOCK, Raster
 from headscarp.io.source import Source
@@ -89,7 +90,9 @@ def load_area(
             "impossible": int(impossible),
         }
 
-    dem = workspace.compute("Reading the DEM", grid, heights, WARP_BLOCK)
+    dem = workspace.compute(
+        "Reading the DEM", grid, heights, WARP_BLOCK, lambda: (fingerprint(source), opened.to_metres)
+    )
     _check_heights(dem, source)
     notes.add("read", source.name, raster.describe())
     if grid != raster.grid:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from headscarp.factors.layers import Factor, Layer
 from headscarp.factors.rain import Rainfall, measure_of
 from headscarp.grid import Grid
 from headscarp.inventory.changes import Yearly
+from headscarp.tasks import Memo
 
 LAGS = range(1, 6)
 
@@ -24,7 +24,7 @@ class History:
     def __init__(self, yearly: Yearly, rain_names: Sequence[str], rain_in: Callable[[int], Rainfall | None]) -> None:
         names = [*yearly.kinds, *map(measure_of, rain_names)]
         self.factors = tuple(Factor(f"{name}_{lag}y_before", origin="history") for lag in LAGS for name in names)
-        self._yearly, self._rain_in, self._cells = yearly, cache(rain_in), cache(self._sorted_cells)
+        self._yearly, self._rain_in, self._cells = yearly, Memo(rain_in), Memo(self._sorted_cells)
 
     @property
     def changes(self) -> list[datetime]:
@@ -34,7 +34,7 @@ class History:
     def before(self, time: datetime) -> Layer:
         year, kinds = self.changes[-1].year if time == datetime.max else time.year, len(self._yearly.kinds)
         has_rain = len(self.factors) > kinds * len(LAGS)
-        past = [(self._cells(year - lag), self._rain_in(year - lag) if has_rain else None) for lag in LAGS]
+        past = [(self._cells[year - lag], self._rain_in[year - lag] if has_rain else None) for lag in LAGS]
 
         def read(tile: Grid, out: Array) -> None:
             for planes, (changed, rain) in zip(np.split(out, len(LAGS)), past, strict=True):

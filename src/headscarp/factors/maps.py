@@ -15,6 +15,7 @@ from headscarp.errors import DataError, listed
 from headscarp.factors.area import Area, note_fill_values
 from headscarp.factors.layers import Factor, Layer
 from headscarp.grid import Grid
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.labels import keys_of, label_of
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.rasters import WARP_BLOCK, Raster, is_raster
@@ -46,7 +47,13 @@ def map_layer(
             counts.update(pd.unique(on_land)[: MAX_CLASSES + 1].tolist())
         return values, counts
 
-    array = workspace.compute(f"Reading {source.name}", area.grid, values_and_counts, WARP_BLOCK if raster else None)
+    array = workspace.compute(
+        f"Reading {source.name}",
+        area.grid,
+        values_and_counts,
+        WARP_BLOCK if raster else None,
+        lambda: (fingerprint(source), kind, field, area.dem.key),
+    )
     note_fill_values(array, source, notes)
     _check_cover(array.counts, source, area, notes)
     codes = tuple(sorted(key for key in array.counts if isinstance(key, float)))

@@ -42,7 +42,10 @@ def terrain_layers(
             step *= 2
             halve = partial(_fine_moments, dem, 2) if step == 2 else partial(_halved_moments, moments)
             half_tile = (max(workspace.tile_size // 2, 1),) * 2  # each reads twice its own width
-            moments = partial(_stored_moments, workspace.compute("Terrain", dem.grid.coarser(step), halve, half_tile))
+            stored = workspace.compute(
+                "Terrain", dem.grid.coarser(step), halve, half_tile, lambda: ("moments", dem.key)
+            )
+            moments = partial(_stored_moments, stored)
         layers.append(_scale_layer(dem, scale, moments, workspace))
     return layers
 
@@ -70,7 +73,12 @@ def _stored_moments(stored: TiledArray, window: Grid) -> Array:
 def _scale_layer(dem: TiledArray, scale: Scale, moments: Moments, workspace: Workspace) -> Layer:
     step = scale.step
     grid = dem.grid if step == 1 else dem.grid.coarser(step).padded(1)  # a cell to interpolate towards at the edges
-    measures = workspace.compute("Terrain", grid, lambda tile: scale.measure(moments(tile.padded(scale.halo))))
+    measures = workspace.compute(
+        "Terrain",
+        grid,
+        lambda tile: scale.measure(moments(tile.padded(scale.halo))),
+        key=lambda: (float(scale.sigma_m), dem.key),
+    )
 
     def read(tile: Grid, out: Array) -> None:
         if step == 1:

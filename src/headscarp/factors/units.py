@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from headscarp.factors.layers import Factor, Layer, Stack, Timed
 from headscarp.factors.rain import Rainfall
 from headscarp.grid import Grid
 from headscarp.store import TiledArray
-from headscarp.tasks import run_tasks
+from headscarp.tasks import Memo, run_tasks
 
 MAX_UNITS = 5_000_000
 _TILE = (512, 512)  # sums are always made over these, so that their rounding does not depend on a run's tiles
@@ -47,7 +47,9 @@ class Units:
             return present, _add_up(local[labels], values, present.size)
 
         parts = [
-            part for part in run_tasks(in_tile, self.labels.grid.tiles(_TILE), "Summarising units") if part[0].size
+            part
+            for part in run_tasks(in_tile, self.labels.grid.tiles(_TILE), "Summarising units", anywhere=True)
+            if part[0].size
         ]
         if not parts:
             raise DataError(
@@ -179,11 +181,13 @@ def _classes(layer: Layer, read: Callable[[Grid], Array], units: Units, detail: 
 class _TimedMeans:
     def __init__(self, timed: Timed, units: Units) -> None:
         self.factors, self.changes = timed.factors, timed.changes
-        self._layer = cache(lambda time: units.layer(self.factors, units.means(Stack([timed.before(time)]).read)))
+        self._layer = Memo[datetime, Layer](
+            lambda time: units.layer(self.factors, units.means(Stack([timed.before(time)]).read))
+        )
 
     def before(self, time: datetime) -> Layer:
         """Times between two changes share one summary."""
-        return self._layer(max((change for change in self.changes if change <= time < self.changes[-1]), default=time))
+        return self._layer[max((change for change in self.changes if change <= time < self.changes[-1]), default=time)]
 
 
 class UnitRainfall:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from headscarp.grid import Grid
 from headscarp.imagery import Corrected, Image, Scene, correct
 from headscarp.imagery.correction import Relief
 from headscarp.imagery.scene import in_order
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.rasters import WARP_BLOCK
 from headscarp.notes import Notes
 from headscarp.store import TiledArray, Workspace
@@ -25,10 +27,12 @@ class Vegetation:
     def __init__(self, images: Sequence[Image], area: Area, workspace: Workspace, notes: Notes) -> None:
         self._images: list[tuple[datetime, TiledArray]] = []
         first: Corrected | None = None
-        for scene in in_order([Scene.open(image, notes) for image in images]):
+        scenes = in_order([Scene.open(image, notes) for image in images])
+        for scene in scenes:
             corrected = correct(scene, area.grid, Relief(area.dem.band), notes, first)
             first = first or corrected
-            ndvi = workspace.compute(f"Reading {scene.name}", area.grid, corrected.ndvi, WARP_BLOCK)
+            key = partial(_key, area, scene, scenes[0])
+            ndvi = workspace.compute(f"Reading {scene.name}", area.grid, corrected.ndvi, WARP_BLOCK, key)
             self._images.append((scene.day + timedelta(days=1), ndvi))  # its hour is not known
 
     @property
@@ -46,3 +50,8 @@ class Vegetation:
                     break
 
         return Layer(self.factors, read)
+
+
+def _key(area: Area, *scenes: Scene) -> object:
+    rasters = [raster for scene in scenes for raster in (*scene.bands, scene.mask) if raster]
+    return area.dem.key, scenes, [fingerprint(raster.source) for raster in rasters]

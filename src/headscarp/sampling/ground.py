@@ -55,5 +55,5 @@ def look_up(function: Callable[..., Array], tiles: Sequence[Grid], rows: Array, 
         (tiles[index], *(values[which] for values in (rows, columns, *more)))
         for index, which in zip(used, np.split(order, starts[1:]), strict=False)
     ]
-    parts = run_tasks(lambda job: function(*job), jobs, "Sampling")
+    parts = run_tasks(lambda job: function(*job), jobs, "Sampling", anywhere=True)
     return np.concatenate(parts)[np.argsort(order)] if parts else np.empty(0)

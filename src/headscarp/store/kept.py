@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 
 class Kept:
@@ -22,6 +23,7 @@ class Kept:
     def once(self, name: object, compute: Callable[[], Any]) -> Any:
         file = self._folder / f"{name}.json"
         if not file.exists():
-            file.with_suffix(".draft").write_text(json.dumps(compute()), encoding="utf-8")
-            file.with_suffix(".draft").replace(file)
+            draft = self._folder / uuid4().hex
+            draft.write_text(json.dumps(compute()), encoding="utf-8")
+            draft.replace(file)
         return json.loads(file.read_text(encoding="utf-8"))

@@ -17,7 +17,17 @@ from filelock import FileLock, Timeout
 from headscarp.errors import OutputError, listed
 
 SEAL = "metrics.json"  # leaves first and arrives last, so a folder that has it holds one whole set of results
-KEPT = "kept"  # beside the scratch folder; it outlasts a failed job
+PRIVATE = ".headscarp"
+KEPT, CACHE = "kept", "cache"  # beside the scratch folder; the first outlasts a failed job, the second any
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    try:
+        with FileLock(out / PRIVATE / "lock", timeout=0):
+            yield
+    except Timeout:
+        raise OutputError(f"Another run is writing to {out}.\nWait for it, or choose another --out.") from None
 
 
 @contextmanager
@@ -29,7 +39,7 @@ def results_folder(
     try:
         with ExitStack() as stack:
             folder.private.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder.private / "lock", timeout=0))
+            stack.enter_context(locked(out))
             folder.tidy()
             stack.callback(folder.tidy)
             folder.check_room(names, inputs)
@@ -39,8 +49,6 @@ def results_folder(
             folder.check_room([file.name for file in folder.new.iterdir()], inputs)
             folder.swap()
             shutil.rmtree(folder.private / KEPT, ignore_errors=True)
-    except Timeout:
-        raise OutputError(f"Another run is writing to {out}.\nWait for it, or choose another --out.") from None
     except OSError as error:
         raise OutputError(
             f"The results could not be written to {out}: {error}\nAny earlier results there are unchanged. "
@@ -70,7 +78,7 @@ def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], b
 class _Folder:
     def __init__(self, out: Path, job: str) -> None:
         self.job = job
-        self.out, self.private = out, out / ".headscarp"
+        self.out, self.private = out, out / PRIVATE
         self.new, self.old, self.scratch = (self.private / name for name in ("new", "old", "scratch"))
         self.owned, self.arriving = self.private / "owned.json", self.private / "arriving.json"
 

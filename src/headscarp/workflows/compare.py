@@ -36,6 +36,7 @@ def compare(
     *,
     estimators: Mapping[str, Any] | None = None,
     threads: int | None = None,
+    scheduler: str | None = None,
     **choices: Any,
 ) -> Result:
     """Fit and test every combination, and write comparison.csv and a report. An interrupted comparison resumes.
@@ -49,7 +50,7 @@ def compare(
     if not plan.models and not estimators:
         raise StudyError("Name at least one model to compare.")
     default = replace(RECIPES["default"], seed=paper.seed)
-    with job("compare", out, ("comparison.csv",), study.sources(), threads) as work:
+    with job("compare", out, ("comparison.csv",), study.sources(), threads, scheduler=scheduler, cached=True) as work:
         if (
             study.units_source() or (study.units.kind or paper.units) != "cell"
         ):  # the rule for deposits is one for cells
@@ -76,7 +77,10 @@ def compare(
         entries += [(trial, DEFAULT, 0) for trial in trials]
         work.notes.tally("read", "an interrupted comparison", len(kept), "finished part")
         parts = run_tasks(
-            lambda index: kept.once(index, lambda: contest.enter(*entries[index])), range(len(entries)), "Comparing"
+            lambda index: kept.once(index, lambda: contest.enter(*entries[index])),
+            range(len(entries)),
+            "Comparing",
+            anywhere=True,
         )
         table = pd.DataFrame([row for part in parts for row in part["rows"]])
         write_csv(table.round(5), work.folder / "comparison.csv")

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from headscarp.arrays import Array
 from headscarp.grid import Grid
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.geotiff import is_our_raster, write_cog
 from headscarp.io.projections import crs_name
 from headscarp.io.rasters import Raster
@@ -26,10 +27,11 @@ from headscarp.io.source import Source, sha256
 from headscarp.notes import Notes
 from headscarp.sampling import Samples
 from headscarp.store import Workspace, result_file, results_folder
+from headscarp.store.cache import Cache
 from headscarp.store.kept import Kept
-from headscarp.store.results import KEPT, SEAL
+from headscarp.store.results import CACHE, KEPT, SEAL
 from headscarp.store.workspace import TILE_SIZE
-from headscarp.tasks import run_tasks, using_threads
+from headscarp.tasks import run_tasks, using_cluster, using_threads
 
 _LIBRARIES = ("headscarp", "numpy", "scipy", "numba", "scikit-learn", "rasterio", "geopandas", "shapely", "pyproj")
 
@@ -85,15 +87,19 @@ class Work:
     workspace: Workspace
     notes: Notes
     inputs: list[Path]
+    sources: list[Source]
 
     @cached_property
     def hashes(self) -> dict[str, str]:
         return {str(path): sha256(path) for path in self.inputs}
 
+    def key(self, settings: str) -> str:
+        """Stands for all the job's inputs, and some settings."""
+        return hashlib.sha256(repr((list(map(fingerprint, self.sources)), settings)).encode()).hexdigest()
+
     def kept(self, settings: str) -> Kept:
         """What an interrupted job with the same inputs and settings had finished."""
-        key = hashlib.sha256(repr((self.hashes, settings, version("headscarp"))).encode()).hexdigest()
-        return Kept(self.workspace.folder.parent / KEPT, key[:24])
+        return Kept(self.workspace.folder.parent / KEPT, self.key(settings + version("headscarp"))[:24])
 
     def record(self, figures: dict[str, Any]) -> dict[str, Any]:
         """Write metrics.json with the figures and their provenance, and return it as it will read back."""
@@ -116,12 +122,19 @@ def job(
     sources: Iterable[Source],
     threads: int | None,
     tile_size: int = TILE_SIZE,
+    scheduler: str | None = None,
+    cached: bool = False,
 ) -> Iterator[Work]:
     """Missing inputs and a folder that cannot take the results are reported before any work is done."""
+    sources = list(sources)
     inputs = input_files(sources)
     folders = results_folder(Path(out), kind, (*names, "report.html", SEAL), inputs)
-    with folders as (folder, scratch), using_threads(threads), threadpool_limits(1):  # tasks already fill the cores
-        yield Work(folder, Workspace(scratch, tile_size), Notes(), inputs)
+    # Tasks already fill the cores, so libraries get one thread each.
+    with folders as (folder, scratch), using_cluster(scheduler), using_threads(threads), threadpool_limits(1):
+        cache = Cache(scratch.absolute().with_name(CACHE)) if cached else None
+        yield Work(folder, Workspace(scratch.absolute(), tile_size, cache), Notes(), inputs, sources)
+        if cache:
+            cache.prune()
 
 
 def input_files(sources: Iterable[Source]) -> list[Path]:

@@ -40,7 +40,9 @@ class Mapper:
     time: datetime = datetime.max
     rain: Rainfall | None = None
 
-    def scores(self, model: Any, envelope: Envelope) -> TiledArray:
+    def scores(self, model: Any, envelope: Envelope, key: Callable[[], object] | None = None) -> TiledArray:
+        """With a `key`, a map that was cut short resumes."""
+
         def score(tile: Grid) -> tuple[Array, dict[object, int]]:
             land, out = self.area.land(tile), np.full((2, *tile.shape), np.nan, np.float32)
             if land.any():
@@ -52,7 +54,7 @@ class Mapper:
             return out, {"land": int(land.sum())}
 
         self.stack.layers_at(self.time)
-        return self.workspace.compute("Mapping", self.area.grid, score)
+        return self.workspace.compute("Mapping", self.area.grid, score, key=key, lasting=False)
 
     def uncertainty(self, models: Sequence[Any]) -> TiledArray:
         """The jackknife's standard error of the score, from models that each lacked one fold of the ground."""
@@ -65,6 +67,7 @@ class Mapper:
             scores = np.stack([model.predict_map(layers, land) for model in models])
             return np.asarray(scores.std(axis=0) * math.sqrt(len(models) - 1))
 
+        self.stack.layers_at(self.time)
         side = max(1, self.workspace.tile_size // step)
         return self.workspace.compute("Uncertainty", grid.coarser(step), spread, (side, side))
 

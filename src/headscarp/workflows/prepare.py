@@ -116,7 +116,7 @@ def ground_again(study: Study, recipe: Recipe, workspace: Workspace) -> Ground:
 def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
     section = study.area
     grid = working_grid(Dem.open(study.dem_source(), section.height_unit).raster.grid, section.crs, section.cell_size)
-    needs_of(study, grid).require(workspace.folder)
+    needs_of(study, grid).require(workspace)
     options = {"crs": section.crs, "height_unit": section.height_unit}
     return load_area(
         study.dem_source(), workspace, notes, surveyed=study.surveyed_source(), cell_size_m=section.cell_size, **options

@@ -1,6 +1,8 @@
 """The main job: from a study to a verified susceptibility map."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,15 +39,17 @@ def run(
     estimator: Any = None,
     threads: int | None = None,
     tile_size: int = TILE_SIZE,
+    scheduler: str | None = None,
 ) -> Result:
     """Fit, verify and map a study, and write the results to a folder.
 
     Earlier results there are replaced only once the new ones are complete. Neither `threads` (all cores by
-    default) nor `tile_size` (in cells) changes any result. Any scikit-learn classifier can stand in as the
+    default), `tile_size` (in cells) nor a Dask `scheduler` changes any result.
+    Any scikit-learn classifier can stand in as the
     `estimator`, but then no model file is written.
     """
     study = study if isinstance(study, Study) else load_study(study)
-    with job("run", out, (*mapping.MAPS, MODEL), study.sources(), threads, tile_size) as work:
+    with job("run", out, (*mapping.MAPS, MODEL), study.sources(), threads, tile_size, scheduler, cached=True) as work:
         data = prepare(study, work.workspace, work.notes)
         period = training_period(data.samples, work.notes) if study.recipe.training == "first year" else None
         learner = build_learner(study.recipe, data.samples.factors, estimator, period)
@@ -72,7 +76,8 @@ def run(
             model = learner.fit(data.samples)
         envelope = Envelope.of(data.samples.values, [factor.kind == "category" for factor in data.samples.factors])
 
-        scores = _map(model, envelope, data, storm, work)
+        key = partial(work.key, study.model_dump_json()) if estimator is None else None
+        scores = _map(model, envelope, data, storm, work, key)
         cumulative = mapping.cumulative_cells(scores)
         about = findings.about_model(
             study, recipe, data, model, envelope, tests, mapping.class_breaks(cumulative, recipe.classes)
@@ -108,10 +113,17 @@ def _settle_history(recipe: Recipe, data: Prepared, work: Work) -> tuple[Recipe,
     return replace(recipe, history=False), data.without_history()
 
 
-def _map(model: Any, envelope: Envelope, data: Prepared, storm: UniformRainfall | None, work: Work) -> TiledArray:
+def _map(
+    model: Any,
+    envelope: Envelope,
+    data: Prepared,
+    storm: UniformRainfall | None,
+    work: Work,
+    key: Callable[[], object] | None,
+) -> TiledArray:
     if storm is None or not isinstance(model, TriggerModel):
-        return mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).scores(model, envelope)
-    ground = mapping.Mapper(data.area, data.stack, work.workspace).scores(model.ground_, envelope)
+        return mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).scores(model, envelope, key)
+    ground = mapping.Mapper(data.area, data.stack, work.workspace).scores(model.ground_, envelope, key)
     write_cog(work.folder / GROUND, ground.grid, ground.band, "Ground score, before rain")
     return mapping.add_rain(model, envelope, ground.read, storm, ground.grid, work.workspace)
 

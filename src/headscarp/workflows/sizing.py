@@ -2,12 +2,12 @@
 
 import shutil
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 
 from headscarp.errors import OutputError
 from headscarp.grid import Grid
+from headscarp.store import Workspace
 from headscarp.study import Study
 from headscarp.tasks import thread_count
 from headscarp.terrain.scales import MEASURES, Scale
@@ -25,8 +25,9 @@ class Needs:
     def __str__(self) -> str:
         return f"about {self.memory_bytes / 2**30:.1f} GiB of memory and {self.disk_bytes / 2**30:.2g} GiB of disk"
 
-    def require(self, folder: Path) -> None:
-        disk, memory = shutil.disk_usage(folder).free, psutil.virtual_memory().total
+    def require(self, workspace: Workspace) -> None:
+        folder, cached = workspace.folder, workspace.cache.size_bytes() if workspace.cache else 0
+        disk, memory = shutil.disk_usage(folder).free + cached, psutil.virtual_memory().total
         if self.disk_bytes > disk or self.memory_bytes > memory:
             raise OutputError(
                 f"This needs {self}; the machine has {memory / 2**30:.1f} GiB, and {disk / 2**30:.2g} GiB are free in "

@@ -1,0 +1,19 @@
+"""Look at, or clear, the factors kept in a results folder."""
+
+from pathlib import Path
+
+from headscarp.errors import OutputError
+from headscarp.store.cache import Cache
+from headscarp.store.results import CACHE, PRIVATE, locked
+
+
+def cache(out: str | Path, *, clear: bool = False) -> int:
+    """The cache's size in bytes, before any clearing. Results are never touched."""
+    if not Path(out, PRIVATE).is_dir():
+        raise OutputError(f"{out} is not a folder of Headscarp's results.")
+    with locked(Path(out)):
+        kept = Cache(Path(out, PRIVATE, CACHE))
+        size = kept.size_bytes()
+        if clear:
+            kept.prune()
+    return size
