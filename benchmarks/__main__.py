@@ -6,7 +6,7 @@ from importlib import import_module
 
 from benchmarks.timing import THREADS
 
-NAMES = ("forest", "terrain", "rain", "imagery", "comparison", "units", "pipeline")
+NAMES = ("forest", "terrain", "rain", "imagery", "comparison", "units", "pipeline", "study", "scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}; all by default")

@@ -10,21 +10,20 @@ from benchmarks.timing import HEADSCARP, command, header, row, seconds
 
 
 def main():
-    header("job", "cells", "command", "its peak memory", "Python")
-    row("`headscarp --help`", "", f"{command(*HEADSCARP, '--help', repeats=5)[0]:.2f} s", "", "")
+    header("job", "cells", "command", "its peak memory", "Python", "Python, factors cached")
+    row("`headscarp --help`", "", f"{command(*HEADSCARP, '--help', repeats=5)[0]:.2f} s", "", "", "")
     with tempfile.TemporaryDirectory() as scratch:
-        out = Path(scratch, "out")
-        for name, study in [
-            *real_studies(Path(scratch)),
-            *((f"synthetic, {size}", synthetic(size)) for size in SHAPES),
-        ]:
-            area = headscarp.run(study, out).metrics["area"]
-            command_s, peak = command(*HEADSCARP, "run", study, "--out", out)
-            python_s = seconds(partial(headscarp.run, study, out))
+        headscarp.run(synthetic("small"), Path(scratch, "warm"))  # imports and compiles
+        made = ((f"synthetic, {size}", synthetic(size)) for size in SHAPES)
+        for name, study in [*real_studies(Path(scratch)), *made]:
+            # Each run has a new folder, and so an empty cache.
+            first, second = (tempfile.mkdtemp(dir=scratch) for _ in range(2))
+            command_s, peak = command(*HEADSCARP, "run", study, "--out", first, repeats=1)
+            times = [f"{seconds(partial(headscarp.run, study, second), repeats=1):.1f} s" for _ in range(2)]
             row(
                 f"run: {name}",
-                f"{area['rows'] * area['columns']:,}",
+                f"{headscarp.check(study).grid.size:,}",
                 f"{command_s:.1f} s",
                 f"{peak:,.0f} MiB",
-                f"{python_s:.1f} s",
+                *times,
             )

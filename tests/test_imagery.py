@@ -25,12 +25,12 @@ from scipy import ndimage
 import headscarp
 from benchmarks.planting import plant_scars
 from headscarp.errors import DataError, OutputError
+from headscarp.imagery.agreement import agreement
 from headscarp.imagery.scene import sun_at_overpass
 from headscarp.notes import Notes
 from headscarp.shapes import Spans
 from headscarp.store import Workspace
 from headscarp.terrain import hillshade, slope
-from headscarp.verification.outlines import agreement
 from headscarp.workflows.prepare import prepare
 
 SUN = {"sun_elevation": 50, "sun_azimuth": 140}

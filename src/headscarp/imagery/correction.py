@@ -77,6 +77,10 @@ class Corrected:
     k: tuple[float, ...] = (0.0, 0.0)
     normalisation: Normalisation | None = None
     light_correlation: dict[str, tuple[float, float]] | None = None
+    sample: tuple[list[Grid], Array] | None = None  # the windows and pixels of its fit, which save reading them again
+
+    def pixels(self, windows: list[Grid]) -> Array:
+        return self.sample[1] if self.sample and self.sample[0] == windows else sampled(self.read, windows)
 
     def read(self, tile: Grid, gradient: Array | None = None) -> Array:
         """Red and near infrared; NaN where they are hidden, in shadow or off the DEM."""
@@ -119,7 +123,7 @@ def correct(
     if reference is None:
         return corrected
     shared = sample_windows(grid, scene, reference.scene)
-    fit = fit_normalisation(*(sampled(image.read, shared) for image in (corrected, reference))) if shared else None
+    fit = fit_normalisation(corrected.pixels(shared), reference.pixels(shared)) if shared else None
     if fit is None:
         notes.add(
             "warning",
@@ -134,7 +138,7 @@ def correct(
             notes.add("warning", scene.name, f"{text}. That is weak, so only their level is matched")
         else:
             notes.add("read", scene.name, text)
-    return replace(corrected, normalisation=fit)
+    return replace(corrected, normalisation=fit, sample=None)
 
 
 def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes) -> Corrected:
@@ -171,6 +175,5 @@ def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes)
         "Minnaert k is {:.2f} for red and {:.2f} for near infrared; ".format(*k)
         + f"{hidden:.0%} is hidden or in shadow",
     )
-    return Corrected(
-        scene, relief, k, None, {name: (correlation(old, light), correlation(new, light)) for name, old, new in pairs}
-    )
+    correlations = {name: (correlation(old, light), correlation(new, light)) for name, old, new in pairs}
+    return Corrected(scene, relief, k, None, correlations, (windows, after))

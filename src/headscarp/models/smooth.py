@@ -15,7 +15,7 @@ from headscarp.arrays import Array, fused_kernel, halvings
 from headscarp.models.forest.bins import CODES, MISSING, Bins
 from headscarp.models.forest.lanes import LANES, squared_distances
 
-_CENTRES, _ROWS_PER_CLASS = 128, 4000
+_CENTRES, _ROWS_PER_CLASS = 128, 12_000
 _SHARPNESS = 0.4  # of a bump, for ranks of unit variance, over the number of factors
 _PENALTY = 2e-4  # on the mean loss, not the sum: landslides come in clusters, so more of them is not much more proof
 _CLASS_WEIGHT = 0.05  # a class often stands for where one event struck, so classes are left mostly to the forest
@@ -79,7 +79,7 @@ def _bumps(points: Array, centres: Array) -> Array:
 
 
 def _resampled(slid: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """A few thousand rows of each class settle so few heights as well as all would. Weights come to sum to 1."""
+    """Some thousands of rows of each class settle so few heights as well as all would. Weights come to sum to 1."""
     kept = np.zeros(weight.size)
     for rows in (np.flatnonzero(slid), np.flatnonzero(~slid)):
         share = np.maximum(weight[rows], weight[rows].sum() / _ROWS_PER_CLASS * (rows.size > _ROWS_PER_CLASS))

@@ -48,7 +48,7 @@ class TiledArray:
             values.fill(outside)
         for tile in self.grid.tiles(self.tile_shape, touching=window):
             part = tile.overlap(window)
-            stored = np.memmap(_file(self.folder, tile), self.dtype, "r", shape=(self.bands, *tile.shape))
+            stored = np.memmap(str(_file(self.folder, tile)), self.dtype, "r", shape=(self.bands, *tile.shape))
             values[:, *part.slices_in(window)] = stored[bands, *part.slices_in(tile)]
         return values
 

@@ -17,6 +17,7 @@ from headscarp.errors import DataError, StudyError
 from headscarp.factors.area import Dem
 from headscarp.grid import Grid
 from headscarp.imagery import Corrected, Image, Scene, correct
+from headscarp.imagery.agreement import agreement
 from headscarp.imagery.change import SCORE, Change
 from headscarp.imagery.correction import Relief
 from headscarp.imagery.scars import find_scars
@@ -25,11 +26,9 @@ from headscarp.io.projections import window_of, working_grid
 from headscarp.io.source import Source, named, sha256
 from headscarp.io.vectors import read_vector, write_vector
 from headscarp.notes import Notes
-from headscarp.report.sheet import write_sheet
 from headscarp.store import Workspace, result_file
 from headscarp.study.loading import checked, validated
 from headscarp.study.schema import ImageSection
-from headscarp.verification.outlines import agreement
 from headscarp.workflows.job import input_files, whole_raster, write_raster_file
 
 Given = str | Path | Mapping[str, Any]  # a path, or the keys of an entry of [[images]]
@@ -111,6 +110,8 @@ def detect(
 
     Scars are at least `min_area_m2`, by default four pixels. Other keywords are those of [[images]].
     """
+    from headscarp.report.sheet import write_sheet  # Matplotlib is slow to import, and `ndvi` draws nothing
+
     notes, entries = Notes(), _images(images, options)
     scenes = in_order([Scene.open(entry, notes) for entry in entries])
     if len({scene.date for scene in scenes}) < max(len(scenes), 2):

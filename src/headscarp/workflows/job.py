@@ -91,7 +91,7 @@ class Work:
 
     @cached_property
     def hashes(self) -> dict[str, str]:
-        return {str(path): sha256(path) for path in self.inputs}
+        return dict(zip(map(str, self.inputs), run_tasks(sha256, self.inputs, "Recording the inputs"), strict=True))
 
     def key(self, settings: str) -> str:
         """Stands for all the job's inputs, and some settings."""
