@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import DATA, command, hills, make_grid, needs_data, write_raster
+import shapely
+from helpers import DATA, command, hills, make_grid, needs_data, steep_points, write_raster, write_vector
 
 import headscarp
 from headscarp.study import load_study
@@ -51,3 +52,9 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names := {})
     assert names["storm"].metrics["expected_landslides"] > 0
     assert (tmp_path / "storm" / "assets.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["rainfall_induced_landslides", "landslides_train", "mapped_landslides"])
+def test_the_inventory_is_found_whatever_else_its_name_says(folder, name):
+    write_vector(folder / f"{name}.gpkg", shapely.buffer(steep_points(hills(), 200), 15))
+    assert load_study(headscarp.init(folder, folder / "draft.toml")).inventory.path == [folder / f"{name}.gpkg"]

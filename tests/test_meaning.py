@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 import headscarp
-from headscarp.errors import StudyError
+from headscarp.errors import DataError, StudyError
 from headscarp.models.envelope import Envelope
 from headscarp.models.ground import GroundModel
 
@@ -84,9 +84,10 @@ def test_a_saved_model_maps_its_own_area_as_the_run_did(known, tmp_path):
         np.testing.assert_array_equal(read_raster(tmp_path / name), read_raster(known.folder / name))
 
 
-def test_ground_unlike_the_training_data_is_marked(known, tmp_path):
+@pytest.mark.parametrize("value", [20, np.nan])
+def test_ground_unlike_the_training_data_is_marked(known, tmp_path, value):
     strange = np.indices(SHAPE)[1] < 30
-    clay = write_raster(tmp_path / "clay.tif", np.where(strange, 20, CLAY).astype("float32"))
+    clay = write_raster(tmp_path / "clay.tif", np.where(strange, value, CLAY).astype("float32"))
     result = headscarp.apply(known.folder, known.folder.parent / "dem.tif", tmp_path / "out", factors={"clay": clay})
     marked = read_raster(result.folder / "applicability.tif") == 2
     assert marked[strange].all()
@@ -94,7 +95,7 @@ def test_ground_unlike_the_training_data_is_marked(known, tmp_path):
 
 
 def test_an_unseen_or_unknown_class_is_unlike_the_training_data():
-    envelope = Envelope.of(np.array([[0.0], [2.0]]), [True])
+    envelope = Envelope.of(np.array([[0.0], [2.0]]), [True], [True])
     assert envelope.is_outside(np.array([[[0, 1, 2, np.nan]]])).tolist() == [[False, True, False, True]]
 
 
@@ -127,3 +128,28 @@ def test_the_surface_is_the_sum_of_its_kernels_and_finds_a_ring():
     expected = (forest.predict_proba(table[2000:])[:, 1] + 2 * expit(odds)) / 3
     np.testing.assert_allclose(model.predict_proba(table[2000:])[:, 1], expected, atol=2e-3)
     assert roc_auc_score(slid[2000:], odds) > 0.99
+
+
+def test_a_model_refuses_maps_that_it_would_misread(folder):
+    write_raster(folder / "rock.tif", (hills(seed=1) > 1000).astype("uint8") + 1)
+    write_vector(folder / "rock.gpkg", [shapely.box(*make_grid().bounds)], name=["shale"])
+    rest = '[factors]\nrock = { path = "rock.tif", kind = "category" }'
+    run = headscarp.run(write_study(folder, rest=rest), folder / "out").folder
+    with pytest.raises(DataError, match="classes cannot be matched"):
+        headscarp.apply(run, folder / "dem.tif", folder / "next", factors={"rock": folder / "rock.gpkg"})
+    write_raster(folder / "rock.tif", (hills(seed=2) > 1000).astype("uint8") + 1)
+    with pytest.raises(DataError, match="have changed since the run"):
+        headscarp.explain(run, *make_grid().centres(5, 5))
+
+
+def test_a_flat_dem_is_not_called_safe(folder):
+    write_raster(folder / "dem.tif", np.zeros((80, 100), "float32"))
+    with pytest.raises(DataError, match="flat"):
+        headscarp.run(folder / "study.toml", folder / "out")
+
+
+def test_slope_units_keep_their_size_in_another_area(folder):
+    run = headscarp.run(write_study(folder, rest='[units]\nkind = "slope"'), folder / "out")
+    other = headscarp.apply(run.folder, write_raster(folder / "next.tif", hills(seed=4) * 2), folder / "next")
+    sizes = [result.notes["text"].str.extract("of at least (.*) m2")[0].dropna().item() for result in (run, other)]
+    assert sizes[0] == sizes[1]

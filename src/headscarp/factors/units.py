@@ -22,7 +22,7 @@ from headscarp.tasks import Memo, run_tasks
 
 MAX_UNITS = 5_000_000
 _TILE = (512, 512)  # sums are always made over these, so that their rounding does not depend on a run's tiles
-_MOST_SHARES = 12  # classes of one map that get a share of their own
+MOST_SHARES = 12  # classes of one map that get a share of their own
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Units:
     labels: TiledArray
     count: int
     area: Area
+    min_area_m2: float | None = None  # of slope units
 
     def sums(self, planes: Callable[[Grid], Array]) -> tuple[Array, Array]:
         """Units x planes: the sums of what is known, and how many cells that is."""
@@ -172,7 +173,7 @@ def _classes(layer: Layer, read: Callable[[Grid], Array], units: Units, detail: 
 
     shares = np.hstack([units.means(partial(flags, some)) for some in np.array_split(codes, -(-codes.size // 32))])
     dominant = np.where(np.isnan(shares[:, 0]), np.nan, codes[np.nan_to_num(shares).argmax(axis=1)])
-    shown = np.sort(np.argsort(-np.nansum(shares, axis=0), kind="stable")[: _MOST_SHARES * detail])
+    shown = np.sort(np.argsort(-np.nansum(shares, axis=0), kind="stable")[: MOST_SHARES * detail])
     names = [factor.classes[int(code)] if factor.classes else f"{code:g}" for code in codes[shown]]
     extra = [Factor(f"{factor.name}_share_{name}", origin=factor.origin, of=factor.name) for name in names]
     return units.layer([factor, *extra], np.column_stack([dominant, shares[:, shown]]))

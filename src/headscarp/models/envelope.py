@@ -12,13 +12,14 @@ _MARGIN = 0.1  # of a range; a sample misses the extremes of its own ground
 
 @dataclass(frozen=True)
 class Envelope:
-    """For each factor: its least and greatest value, or for a category the codes seen."""
+    """For each factor: its least and greatest value, or a category's codes; and whether a gap is unlike them."""
 
     ranges: list[tuple[float, float] | None]
     codes: list[list[float] | None]
+    is_needed: list[bool]
 
     @classmethod
-    def of(cls, table: Array, is_category: Sequence[bool]) -> "Envelope":
+    def of(cls, table: Array, is_category: Sequence[bool], is_needed: Sequence[bool]) -> "Envelope":
         known = [column[~np.isnan(column)] for column in table.T]
         return cls(
             [
@@ -26,14 +27,18 @@ class Envelope:
                 for values, flag in zip(known, is_category, strict=True)
             ],
             [np.unique(values).tolist() if flag else None for values, flag in zip(known, is_category, strict=True)],
+            list(is_needed),
         )
 
     def is_outside(self, layers: Array, first: int = 0) -> Array:
         """Where any of some layers, which start at the factor `first`, is unlike the training data."""
         outside = np.zeros(layers.shape[1:], bool)
-        for layer, span, codes in zip(layers, self.ranges[first:], self.codes[first:], strict=False):
+        limits = self.ranges[first:], self.codes[first:], self.is_needed[first:]
+        for layer, span, codes, is_needed in zip(layers, *limits, strict=False):
+            if is_needed:
+                outside |= np.isnan(layer)
             if codes is not None:
-                outside |= ~np.isin(layer, codes)  # so is ground that the map does not cover
+                outside |= ~np.isin(layer, codes)
             elif span is not None:
                 low, high = span[0] - _MARGIN * (span[1] - span[0]), span[1] + _MARGIN * (span[1] - span[0])
                 if np.fmin.reduce(layer, None) < low or np.fmax.reduce(layer, None) > high:

@@ -65,10 +65,7 @@ class Samples:
         If a period has too few others, it gives all it has. Taking a ratio twice changes nothing.
         """
         steep = self.slid & (self.column("slope") > min_slope_deg) if min_slope_deg else self.slid
-        if not steep.any():
-            raise DataError(
-                f"No landslide is steeper than {min_slope_deg:g} degrees.\nLower `min_slope_deg` under [model]."
-            )
+        steep = steep if steep.any() else self.slid  # a small fold may have only gentle ones
         order, most = np.random.default_rng(seed).permutation(steep.size), int(_MOST_ROWS / (1 + ratio))
         slides, others = order[steep[order]][:most], order[~self.slid[order]]
         others = others[np.argsort(self.period[others], kind="stable")]

@@ -61,7 +61,7 @@ def related_groups(samples: Samples) -> list[list[int]]:
             for factor in samples.factors
         ]
     )
-    alone = np.array([factor.kind == "category" for factor in samples.factors])
+    alone = np.array([factor.kind in {"category", "rain"} for factor in samples.factors])
     apart[alone] = apart[:, alone] = 1
     apart[family[:, None] == family] = 0
     if len(apart) == 1:

@@ -51,6 +51,8 @@ class Learner:
     def halves(self, samples: Samples) -> tuple[Samples, Samples]:
         """Its period's rows at its ratio: half to fit, and half to check."""
         rows = samples.where(samples.period == self.period).at_ratio(self.ratio or 1, self.min_slope_deg, self.seed)
+        if min(rows.slid.sum(), (~rows.slid).sum()) < 2:  # a fold may leave too few to halve
+            return rows, rows
         order = np.random.default_rng(self.seed).permutation(rows.slid.size)[:_MOST_ROWS]
         order = order[np.argsort(~rows.slid[order], kind="stable")]
         return rows.where(order[::2]), rows.where(order[1::2])

@@ -1,5 +1,6 @@
 """Models x ratios x costs x ways of verifying, with the default recipe and slope alone beside them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import pandas as pd
 
 from headscarp.arrays import Array
 from headscarp.errors import StudyError
+from headscarp.factors import Factor
 from headscarp.factors.terrain import terrain_names
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import parse_window
@@ -109,6 +111,7 @@ def _covering(paper: Recipe, default: Recipe, ratio: float) -> Recipe:
         paper,
         history=paper.history or "auto",
         unit_detail=True,
+        maps="",
         training="all",
         ratio=ratio,
         background=default.background,
@@ -118,13 +121,21 @@ def _covering(paper: Recipe, default: Recipe, ratio: float) -> Recipe:
 
 def _columns(samples: Samples, recipe: Recipe) -> list[str]:
     """The sampled factors that a recipe would have made itself."""
-    own = {*terrain_names(recipe.terrain, recipe.scales_m), *recipe.rain, "slope", "stream_distance"}
-    wanted = {"study": True, "history": bool(recipe.history)}
-    return [
-        factor.name
-        for factor in samples.factors
-        if wanted.get(factor.origin, (factor.of or factor.name) in own) and (recipe.unit_detail or not factor.of)
-    ]
+    own = {
+        *terrain_names(recipe.terrain, recipe.scales_m),
+        *recipe.rain,
+        "slope",
+        "ndvi",
+        *["stream_distance"] * recipe.streams,
+    }
+
+    def is_wanted(factor: Factor) -> bool:
+        name = factor.of or factor.name
+        if factor.origin == "history":
+            return recipe.history is True or bool(recipe.history and not name.startswith(("imax", "rte")))
+        return name in own or (factor.origin == "study" and bool(re.search(recipe.maps, name, re.IGNORECASE)))
+
+    return [factor.name for factor in samples.factors if is_wanted(factor) and (recipe.unit_detail or not factor.of)]
 
 
 @dataclass(frozen=True)

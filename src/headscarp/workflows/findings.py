@@ -18,7 +18,7 @@ from headscarp.verification.reliability import reliability
 from headscarp.workflows.job import describe_area, describe_samples
 from headscarp.workflows.mapping import describe_classes
 from headscarp.workflows.prepare import Prepared
-from headscarp.workflows.saved import About
+from headscarp.workflows.saved import About, map_hashes
 
 _CURVES, _ORDINARY_ROWS = 6, 100
 
@@ -28,6 +28,13 @@ def reference_storm(samples: Samples) -> UniformRainfall | None:
     weight, rain = samples.weight * ~samples.slid, [factor.name for factor in samples.factors if factor.kind == "rain"]
     mm = {name: float(f"{np.sqrt(np.average(samples.column(name) ** 2, weights=weight)):.2g}") for name in rain}
     return UniformRainfall(mm) if mm else None
+
+
+def envelope_of(samples: Samples) -> Envelope:
+    """A gap in one of the study's own maps is unlike the training data; one in history is usual."""
+    is_category = [factor.kind == "category" for factor in samples.factors]
+    is_map = [factor.origin == "study" and factor.kind != "rain" for factor in samples.factors]
+    return Envelope.of(samples.values, is_category, is_map)
 
 
 def of_tests(samples: Samples, tests: dict[str, HeldOut]) -> dict[str, Any]:
@@ -58,6 +65,8 @@ def about_model(
         factors=list(samples.factors),
         grid=(tuple(data.area.grid.transform)[:6], data.area.grid.shape),
         units=data.ground.units.count if data.ground.units else 0,
+        unit_area_m2=data.ground.units.min_area_m2 if data.ground.units else None,
+        map_hashes=map_hashes(study),
         ground_known_from=data.stack.last_change,
         breaks=breaks,
         alert_score=model.threshold_ if isinstance(model, CostSensitive) else best_break,

@@ -23,8 +23,8 @@ from headscarp.io.vectors import read_features
 
 _RASTERS = {".tif", ".tiff", ".asc", ".img", ".vrt", ".hgt", ".jp2"}
 _FEATURES = {".shp", ".gpkg", ".geojson", ".kml", ".kmz", ".fgb", ".csv", ".xlsx"}
-_DEM, _SLIDES = "dem|dtm|dsm|srtm|aw3d|alos|elev|height", "slide|inventor|lsl|scar|崩塌|滑坡"
-_OUTLINE, _RAIN, _STATIONS = "study.?area|aoi|survey|boundary|mapped", "rain|precip|雨量", "gauge|station"
+_DEM, _SLIDES = "dem|dtm|dsm|srtm|aw3d|alos|elev|height", "slide|inventor|lsl|(?<![a-z])scar|崩塌|滑坡"
+_OUTLINE, _RAIN, _STATIONS = "study.?area|aoi|survey|boundary|mapped", "(?<![a-z])rain|precip|雨量", "gauge|station"
 _SHOWS_SCARS = "cover|land.?use|lulc|ndvi|veget"
 _MOST_FILES, _MOST_CLASSES = 2000, 60
 
@@ -59,6 +59,10 @@ def _named(path: Path, pattern: str) -> bool:
     return bool(re.search(pattern, path.stem, re.IGNORECASE))
 
 
+def _is_outline(path: Path) -> bool:
+    return _named(path, _OUTLINE) and not _named(path, "slides|scars")
+
+
 def _quoted(value: object) -> str:
     return json.dumps(str(value), ensure_ascii=False)
 
@@ -73,7 +77,7 @@ class _Draft:
             with suppress(HeadscarpError):
                 if file.suffix.lower() in _RASTERS:
                     self.rasters[file] = Raster.open(Source(file, band=1))
-                elif not _named(file, _RAIN):
+                elif _named(file, _SLIDES) or not _named(file, _RAIN):
                     self.features[file] = read_features(Source(file))
 
     def text(self) -> str:
@@ -120,7 +124,7 @@ class _Draft:
                 else '# assume_crs = "EPSG:..."  # REQUIRED: it states no CRS'
             )
         outline = next(
-            (file for file, rows in self.features.items() if _named(file, _OUTLINE) and _dimension(rows) == 2), None
+            (file for file, rows in self.features.items() if _is_outline(file) and _dimension(rows) == 2), None
         )
         advice = "where landslides were looked for; without it, all the DEM is taken as surveyed"
         return [
@@ -168,7 +172,9 @@ class _Draft:
         return lines, False
 
     def _rain(self, by_day: bool) -> list[str]:
-        records = [file for file in self.files if _named(file, _RAIN) and is_table(Source(file))]
+        records = [
+            file for file in self.files if _named(file, _RAIN) and is_table(Source(file)) and file not in self.used
+        ]
         stations = [file for file in self.features if _named(file, _STATIONS) and file not in self.used]
         lines = [
             "[rain]",

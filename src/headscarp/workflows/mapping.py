@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from headscarp.arrays import Array
+from headscarp.errors import DataError
 from headscarp.factors import Area, Stack
 from headscarp.factors.rain import Rainfall
 from headscarp.factors.units import Units
@@ -114,7 +115,12 @@ def cumulative_cells(scores: TiledArray) -> Array:
 def class_breaks(cumulative: Array, kind: str) -> list[float]:
     if kind == "fixed":
         return [0.2, 0.4, 0.6, 0.8]
-    return [float(level / _LEVELS) for level in np.searchsorted(cumulative, np.array(LAND_BELOW) * cumulative[-1])]
+    levels = np.searchsorted(cumulative, np.array(LAND_BELOW) * cumulative[-1])
+    if cumulative[levels[0]] == cumulative[-1]:  # all the land would be called very low
+        raise DataError(
+            "The model gives most of the land one score, so it cannot be ranked.\nCheck that the DEM is not flat."
+        )
+    return [float(level / _LEVELS) for level in levels]
 
 
 def class_shares(cumulative: Array, breaks: Sequence[float]) -> list[float]:

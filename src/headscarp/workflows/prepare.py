@@ -9,7 +9,7 @@ from functools import cache
 import geopandas as gpd
 import numpy as np
 
-from headscarp.errors import StudyError, listed
+from headscarp.errors import DataError, StudyError, listed
 from headscarp.factors import Area, Factor, Layer, Stack, load_area, map_layer, terrain_layers
 from headscarp.factors.area import Dem
 from headscarp.factors.history import History
@@ -100,6 +100,10 @@ def prepare(study: Study, workspace: Workspace, notes: Notes, recipe: Recipe | N
         }
         rows = draw_samples(
             area, inventory, footprints, ground.stack, rain, workspace, notes, ratio=recipe.ratio or 0, **sizes
+        )
+    if recipe.min_slope_deg and not (rows[0].column("slope")[rows[0].slid] > recipe.min_slope_deg).any():
+        raise DataError(
+            f"No landslide is steeper than {recipe.min_slope_deg:g} degrees.\nLower `min_slope_deg` under [model]."
         )
     return Prepared(ground, inventory, *rows, gauges, rain)
 

@@ -13,6 +13,7 @@ from headscarp.arrays import Array
 from headscarp.errors import DataError, StudyError, listed
 from headscarp.factors import Factor, Layer, Stack
 from headscarp.factors.rain import UniformRainfall
+from headscarp.factors.units import MOST_SHARES
 from headscarp.grid import Grid
 from headscarp.io.labels import key_of
 from headscarp.io.projections import LONGITUDE_LATITUDE
@@ -48,9 +49,9 @@ def apply(
         raise StudyError(
             f"The model has no map called {listed(sorted(unknown))}. It has {listed(study.factors) or 'none'}."
         )
-    if about.recipe.history or study.units.path:
+    if about.recipe.history or study.units.path or study.images:
         raise StudyError(
-            "This model needs the area's own history or polygons.\nRun a study that covers both areas instead."
+            "This model needs the area's own history, images or polygons.\nRun a study that covers both areas instead."
         )
     area = {
         "dem": source.path,
@@ -62,7 +63,8 @@ def apply(
         name: entry.model_copy(update={"path": Path(factors.get(name, entry.path))})
         for name, entry in study.factors.items()
     }
-    study = study.model_copy(update={"area": validated(AreaSection, area), "factors": maps})
+    units = study.units.model_copy(update={"min_area": about.unit_area_m2})
+    study = study.model_copy(update={"area": validated(AreaSection, area), "factors": maps, "units": units})
     sources = [saved.source(MODEL), study.dem_source(), *map(study.factor_source, maps)]
     with job("apply", out, mapping.MAPS, sources, threads) as work:
         ground = build_ground(
@@ -100,11 +102,25 @@ def _matched(stack: Stack, wanted: Sequence[Factor]) -> Stack:
     if absent := [factor.name for factor in wanted if factor.name not in stack.names and not factor.of]:
         raise DataError(f"This area gives no {listed(absent)}.\nUse a DEM and maps like those of the model's study.")
 
+    places = {key_of(name): index for index, name in enumerate(stack.names)} | {
+        name: index for index, name in enumerate(stack.names)
+    }
+    found = [places.get(factor.name, places.get(key_of(factor.name))) for factor in wanted]
+    for factor, index in zip(wanted, found, strict=True):
+        if index is not None and bool(factor.classes) != bool(stack.factors[index].classes):
+            kind = "polygons" if factor.classes else "a raster"
+            raise DataError(
+                f"The model learned {factor.name} from {kind}, so its classes cannot be matched.\nGive {kind} here too."
+            )
+
+    def absent_share(factor: Factor) -> float:
+        """0 for a class that this area lacks; unknown if it may only be too rare here to have a share."""
+        return 0 if sum(other.of == factor.of for other in stack.factors) < MOST_SHARES else np.nan
+
     def read(tile: Grid, out: Array) -> None:
         layers = stack.read(tile)
-        for plane, factor in zip(out, wanted, strict=True):
-            index = stack.names.index(factor.name) if factor.name in stack.names else None
-            plane[:] = 0 if index is None else layers[index]  # the share of a class that this area lacks
+        for plane, factor, index in zip(out, wanted, found, strict=True):
+            plane[:] = absent_share(factor) if index is None else layers[index]
             if index is not None and factor.classes:
                 codes = {key_of(name): code for code, name in enumerate(factor.classes)}
                 own = np.array([*(codes.get(key_of(name), np.nan) for name in stack.factors[index].classes), np.nan])

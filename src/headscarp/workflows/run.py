@@ -74,7 +74,7 @@ def run(
         learner = replace(build_learner(recipe, data.samples.factors, estimator, period), tries_history=False)
         with stage("Fitting"):
             model = learner.fit(data.samples)
-        envelope = Envelope.of(data.samples.values, [factor.kind == "category" for factor in data.samples.factors])
+        envelope = findings.envelope_of(data.samples)
 
         key = partial(work.key, study.model_dump_json()) if estimator is None else None
         scores = _map(model, envelope, data, storm, work, key)

@@ -18,7 +18,7 @@ from headscarp.factors.rain import Rainfall
 from headscarp.factors.units import MAX_UNITS, Units
 from headscarp.grid import Grid
 from headscarp.io.rasters import Raster
-from headscarp.io.source import Source
+from headscarp.io.source import Source, sha256
 from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
 from headscarp.models.envelope import Envelope
@@ -44,6 +44,8 @@ class About(BaseModel):
     breaks: tuple[_Score, _Score, _Score, _Score]
     grid: tuple[tuple[float, ...], tuple[int, int]]  # its transform and shape
     units: Annotated[int, Field(ge=0, le=MAX_UNITS)] = 0  # how many, unless they are cells
+    unit_area_m2: Annotated[float, Field(gt=0)] | None = None  # the least that a slope unit has
+    map_hashes: list[str]
     alert_score: _Score
     calibration: Calibration
     envelope: Envelope
@@ -61,6 +63,12 @@ class About(BaseModel):
         """For reports: the score from which ground is flagged, and the class that starts there, if one does."""
         names = {start: name for start, (name, _) in zip(self.breaks, LEGEND[1:], strict=True)}
         return {"class": names.get(self.alert_score), "score": self.alert_score}
+
+
+def map_hashes(study: Study) -> list[str]:
+    """Of the files that must not change under a model. New images, gauge records and years of landslides may come."""
+    sources = filter(None, [study.dem_source(), study.units_source(), *map(study.factor_source, study.factors)])
+    return [sha256(file) for source in sources for file in source.files()]
 
 
 @dataclass(frozen=True)
@@ -144,6 +152,7 @@ class SavedRun:
             self.grid.shape,
             self.about.units,
         )
-        if not same_ground or list(stack.factors) != self.about.factors[: len(stack.factors)]:
+        same_factors = list(stack.factors) == self.about.factors[: len(stack.factors)]
+        if not (same_ground and same_factors and map_hashes(self.about.study) == self.about.map_hashes):
             raise DataError(f"The study's files have changed since the run in {self.folder}.\nRun the study again.")
         return ground.area, stack

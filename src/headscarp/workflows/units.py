@@ -114,12 +114,12 @@ def study_units(
         labels = workspace.compute(
             "Reading units", grid, lambda tile: np.where(area.land(tile), spans.paint(tile, np.arange(count)), np.nan)
         )
-        outlines = partial(_numbered, rows)
+        outlines, size = partial(_numbered, rows), None
     else:
         found = delineate(routed()[0], grid, section.min_area, section.variance, routed()[1])
         notes.tally("read", "slope units", found.count, "unit", f"of at least {found.min_area_m2:,.0f} m2")
         notes.tally("left out", "slope units", (found.labels == 0).sum(), "cell", "of plains, which are not assessed")
-        count, numbers = found.count, found.labels
+        count, numbers, size = found.count, found.labels, found.min_area_m2
         labels = workspace.compute(
             "Slope units",
             grid,
@@ -130,7 +130,7 @@ def study_units(
         raise DataError(
             f"There are {count:,} units; the limit is {MAX_UNITS:,}.\nSet a larger `min_area` under [units]."
         )
-    units = Units(labels, count, area)
+    units = Units(labels, count, area, size)
     notes.tally("left out", "units", (units.layout.cells == 0).sum(), "polygon", "without a cell of the DEM")
     return units, outlines
 
