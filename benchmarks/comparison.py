@@ -6,6 +6,7 @@ script is handed the finished samples.
 """
 
 import tempfile
+import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ from benchmarks.areas import KEPT, synthetic
 from benchmarks.timing import THREADS, header, row, seconds, versus
 from headscarp.notes import Notes
 from headscarp.store import Workspace
+from headscarp.tasks import watched_by
 from headscarp.workflows.prepare import prepare
 
 SUBSET = {"ratios": [1, 4], "verifications": ["random"]}
@@ -78,10 +80,12 @@ def fit_and_test(model, tables, train_labels, test_labels, cost):
 
 
 def main():
-    study = headscarp.load_study(papers_study("ratio = 4"))
+    study, ticks = headscarp.load_study(papers_study("ratio = 4")), []
     with tempfile.TemporaryDirectory() as scratch:
         samples = prepare(study, Workspace(Path(scratch)), Notes()).samples
-        ours_s = seconds(partial(headscarp.compare, study, Path(scratch, "out"), **SUBSET), repeats=1)
+        with watched_by(lambda label, *_: ticks.append(time.perf_counter()) if label == "Comparing" else None):
+            ours_s = seconds(partial(headscarp.compare, study, Path(scratch, "out"), **SUBSET), repeats=1)
     header("job", "landslide cells", "Headscarp", "scikit-learn")
     peer_s = seconds(partial(script, samples, study.compare.costs), repeats=1)
-    row("80 fits and tests", f"{samples.slid.sum():,}", f"{ours_s:.3g} s", versus(peer_s, ours_s))
+    for job, time_s in (("80 fits, from finished samples", ticks[-1] - ticks[0]), ("from files to report", ours_s)):
+        row(job, f"{samples.slid.sum():,}", f"{time_s:.3g} s", versus(peer_s, time_s))

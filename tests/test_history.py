@@ -114,7 +114,8 @@ def test_the_second_papers_recipe(demo, tmp_path):
     )
     assert list(storm.metrics["rain_mm"]) == ["imax_kriging", "rte_kriging"]
     outcomes = [storm.metrics["incidents"][name] for name in ("hits", "misses", "unknown")]
-    assert sum(outcomes) == (reports["date"] == str(day)).sum()
+    outside = sum(note["count"] for note in storm.metrics["notes"] if "outside the map" in note["text"])
+    assert sum(outcomes) + outside == (reports["date"] == str(day)).sum()
     assert outcomes == sorted(outcomes, reverse=True)
 
 

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from headscarp import load_model
 from headscarp.errors import DataError
 from headscarp.models import GroundModel
 from headscarp.models.file import SavedModel
+from headscarp.workflows.saved import About
 
 TABLE = np.random.default_rng(0).integers(0, 9, (200, 3)).astype(float)
 
@@ -71,3 +73,12 @@ def test_a_pickle_is_refused(path):
 def test_a_newer_format_is_refused(path):
     with pytest.raises(DataError, match="newer Headscarp"):
         load_model(altered(path, lambda members: members.update({"model.json": json.dumps({"format": 99})})))
+
+
+def test_a_file_of_format_1_still_opens_and_scores_as_it_did():
+    """Never regenerate these two files: they stand for users' models. The model is of a synthetic watershed."""
+    data = Path(__file__).parent / "data"
+    saved = load_model(data / "format-1.headscarp")
+    rows = np.array(About.model_validate(saved.about).ordinary, float)
+    expected = np.loadtxt(data / "format-1-scores.txt")
+    np.testing.assert_allclose(saved.estimator.predict_proba(rows)[:, 1], expected, atol=1e-4)

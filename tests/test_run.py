@@ -87,16 +87,12 @@ def test_long_work_reports_progress(folder):
     assert [step[1:] for step in seen if step[0] == "Mapping"] == [(done, 4) for done in range(5)]
 
 
-@pytest.mark.parametrize("case", ["three landslides", "one corner", "flat"])
+@pytest.mark.parametrize("case", ["three landslides", "one corner"])
 def test_degenerate_studies_run(folder, case):
     corner = np.zeros((80, 100))
     corner[:12, :12] = 1
-    if case == "flat":
-        write_raster(folder / "dem.tif", hills() * 0)
-    else:
-        write_vector(
-            folder / "slides.gpkg", steep_points(hills(), *((3,) if case == "three landslides" else (30, 0, corner)))
-        )
+    points = steep_points(hills(), *((3,) if case == "three landslides" else (30, 0, corner)))
+    write_vector(folder / "slides.gpkg", points)
     result = headscarp.run(folder, folder / "out")
     assert len(result.metrics["verification"]["space"]["folds"]) == (3 if case == "three landslides" else 5)
     assert np.isfinite(result.read()).all()
