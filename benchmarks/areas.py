@@ -8,7 +8,7 @@ import headscarp
 
 SHAPES = {"small": (500, 600), "paper": (2764, 2764)}  # the first paper's watershed has 7.64 million cells of 10 m
 KEPT = Path(tempfile.gettempdir(), "headscarp-benchmarks")
-REAL = Path(os.environ.get("HEADSCARP_TEST_DATA", "../shared/data")).resolve() / "areas"
+REAL = Path(os.environ.get("HEADSCARP_TEST_DATA", "public-data")).resolve() / "areas"
 
 
 def synthetic(size):

@@ -17,7 +17,7 @@ from headscarp.grid import Grid
 
 CRS = "EPSG:32633"
 WEST, NORTH = 500_000, 5_000_000
-DATA = Path(os.environ.get("HEADSCARP_TEST_DATA", "../shared/data")).resolve()
+DATA = Path(os.environ.get("HEADSCARP_TEST_DATA", "public-data")).resolve()
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="HEADSCARP_TEST_DATA does not name the public data")
 
 

@@ -60,7 +60,7 @@ function showMap(data) {
     const box = make("div");
     box.append(...data.layers.map((layer, index) => make("div", `${layer.name}: ${valueAt(layer, pictures[index], latlng)}`)));
     box.append(make("div", `x ${Math.round(latlng.lng)}, y ${Math.round(latlng.lat)}`, "color: #57606a"));
-    map.openPopup(box, latlng);
+    map.openPopup(box, latlng, { maxWidth: 200, autoPanPaddingTopLeft: [50, 5] }); // clear of the zoom buttons
   });
   return map;
 }
