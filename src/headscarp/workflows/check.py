@@ -43,13 +43,11 @@ def check(study: Study | str | Path) -> Checked:
     with TemporaryDirectory() as scratch:
         inventory = period_rain(inventory, study, study.recipe.rain, gauges, grid, Workspace(Path(scratch)), notes)[0]
     notes.tally("left out", inventory.name, len(landslides) - footprints.count(), "landslide", "outside the DEM")
-    rasters = [
-        map_reader(study.factor_source(name), entry.kind, entry.field, grid, notes)[2]
-        for name, entry in study.factors.items()
-    ]
-    rasters = [
-        raster for raster, entry in zip(rasters, study.factors.values(), strict=True) if entry.kind != "distance"
-    ]
+    rasters = []
+    for name, entry in study.factors.items():
+        raster = map_reader(study.factor_source(name), entry.kind, entry.field, grid, notes)[2]
+        if raster and entry.kind != "distance":  # features outside the area still have a distance
+            rasters.append(raster)
     for raster in [*rasters, *(Scene.open(image, notes).bands[0] for image in study.all_images())]:
         _require_overlap(raster, grid)
     placed = inventory.period[list(set(footprints.landslide.tolist()))]
@@ -57,8 +55,8 @@ def check(study: Study | str | Path) -> Checked:
     return Checked(grid, counts, needs_of(study, grid), notes)
 
 
-def _require_overlap(raster: Raster | None, grid: Grid) -> None:
-    if raster and not window_of(grid, raster.grid).size:
+def _require_overlap(raster: Raster, grid: Grid) -> None:
+    if not window_of(grid, raster.grid).size:
         raise OverlapError(
             f"{raster.source.name} does not overlap the DEM.\nCheck that it is the right file, and its CRS."
         )

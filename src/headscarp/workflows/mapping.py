@@ -57,6 +57,15 @@ class Mapper:
         self.stack.layers_at(self.time)
         return self.workspace.compute("Mapping", self.area.grid, score, key=key, lasting=False)
 
+    def storm_scores(
+        self, model: Any, envelope: Envelope, key: Callable[[], object] | None = None
+    ) -> tuple[TiledArray, TiledArray | None]:
+        """The scores under its rain, if it has any; and those before rain, if the model keeps the two apart."""
+        if self.rain is None or not isinstance(model, TriggerModel):
+            return self.scores(model, envelope, key), None
+        ground = replace(self, rain=None).scores(model.ground_, envelope, key)
+        return add_rain(model, envelope, ground.read, self.rain, ground.grid, self.workspace), ground
+
     def uncertainty(self, models: Sequence[Any]) -> TiledArray:
         """The jackknife's standard error of the score, from models that each lacked one fold of the ground."""
         grid = self.area.grid

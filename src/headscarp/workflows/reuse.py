@@ -1,7 +1,6 @@
 """Use a saved model again: on a neighbouring area, or to explain its score at one place."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +17,6 @@ from headscarp.grid import Grid
 from headscarp.io.labels import key_of
 from headscarp.io.projections import LONGITUDE_LATITUDE
 from headscarp.io.source import named
-from headscarp.models import TriggerModel
 from headscarp.report.maps import Backdrop
 from headscarp.report.run import write_applied_report
 from headscarp.store import Workspace
@@ -71,18 +69,9 @@ def apply(
             study, about.recipe, open_area(study, work.workspace, work.notes), None, None, work.workspace, work.notes
         )
         stack = _matched(ground.stack, [factor for factor in about.factors if factor.kind != "rain"])
-        mapper, storm = mapping.Mapper(ground.area, stack, work.workspace), UniformRainfall(about.reference_mm)
-        if isinstance(model := saved.estimator, TriggerModel):
-            scores = mapping.add_rain(
-                model,
-                about.envelope,
-                mapper.scores(model.ground_, about.envelope).read,
-                storm,
-                ground.area.grid,
-                work.workspace,
-            )
-        else:
-            scores = replace(mapper, rain=storm if storm.mm else None).scores(model, about.envelope)
+        storm = UniformRainfall(about.reference_mm) if about.reference_mm else None
+        mapper = mapping.Mapper(ground.area, stack, work.workspace, rain=storm)
+        scores, _ = mapper.storm_scores(saved.estimator, about.envelope)
         figures = mapping.write_maps(
             work.folder, scores, about.breaks, mapping.chance_of(about.calibration, ground.units)
         )

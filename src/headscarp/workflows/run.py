@@ -1,6 +1,5 @@
 """The main job: from a study to a verified susceptibility map."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,15 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from headscarp.factors.rain import UniformRainfall
 from headscarp.io.geotiff import write_cog
 from headscarp.io.tables import write_csv
-from headscarp.models import TriggerModel
-from headscarp.models.envelope import Envelope
 from headscarp.models.file import SavedModel
 from headscarp.report.maps import Backdrop
 from headscarp.report.run import write_run_report
-from headscarp.store import TiledArray
 from headscarp.store.workspace import TILE_SIZE
 from headscarp.study import Recipe, Study, load_study
 from headscarp.tasks import stage
@@ -44,9 +39,8 @@ def run(
     """Fit, verify and map a study, and write the results to a folder.
 
     Earlier results there are replaced only once the new ones are complete. Neither `threads` (all cores by
-    default), `tile_size` (in cells) nor a Dask `scheduler` changes any result.
-    Any scikit-learn classifier can stand in as the
-    `estimator`, but then no model file is written.
+    default), `tile_size` (in cells) nor a Dask `scheduler` changes any result. Any scikit-learn classifier can stand
+    in as the `estimator`, but then no model file is written.
     """
     study = study if isinstance(study, Study) else load_study(study)
     with job("run", out, (*mapping.MAPS, MODEL), study.sources(), threads, tile_size, scheduler, cached=True) as work:
@@ -77,7 +71,11 @@ def run(
         envelope = findings.envelope_of(data.samples)
 
         key = partial(work.key, study.model_dump_json()) if estimator is None else None
-        scores = _map(model, envelope, data, storm, work, key)
+        scores, ground = mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).storm_scores(
+            model, envelope, key
+        )
+        if ground:
+            write_cog(work.folder / GROUND, ground.grid, ground.band, "Ground score, before rain")
         cumulative = mapping.cumulative_cells(scores)
         about = findings.about_model(
             study, recipe, data, model, envelope, tests, mapping.class_breaks(cumulative, recipe.classes)
@@ -111,21 +109,6 @@ def _settle_history(recipe: Recipe, data: Prepared, work: Work) -> tuple[Recipe,
     if any(factor.origin == "history" for factor in data.samples.factors):
         work.notes.add("read", "history", "it shows no clear gain, so it is not used")
     return replace(recipe, history=False), data.without_history()
-
-
-def _map(
-    model: Any,
-    envelope: Envelope,
-    data: Prepared,
-    storm: UniformRainfall | None,
-    work: Work,
-    key: Callable[[], object] | None,
-) -> TiledArray:
-    if storm is None or not isinstance(model, TriggerModel):
-        return mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).scores(model, envelope, key)
-    ground = mapping.Mapper(data.area, data.stack, work.workspace).scores(model.ground_, envelope, key)
-    write_cog(work.folder / GROUND, ground.grid, ground.band, "Ground score, before rain")
-    return mapping.add_rain(model, envelope, ground.read, storm, ground.grid, work.workspace)
 
 
 def _year_by_year(
