@@ -16,7 +16,7 @@ import rasterio
 import shapely
 
 import headscarp
-from headscarp.grid import Grid
+from headscarp.core.grid import Grid
 
 SHAPES = {"small": (500, 600), "paper": (2764, 2764)}  # the first paper's watershed has 7.64 million cells of 10 m
 KEPT = Path(tempfile.gettempdir(), "headscarp-benchmarks")
@@ -49,23 +49,23 @@ class Site:
             return dataset.read(1, out_dtype="float32")
 
     def area(self, folder, dem=None):
+        from headscarp.core.notes import Notes
+        from headscarp.core.store import Workspace
         from headscarp.factors import load_area
         from headscarp.io.source import Source
-        from headscarp.notes import Notes
-        from headscarp.store import Workspace
 
         return load_area(Source(dem or self.dem), Workspace(folder), Notes())
 
     @contextmanager
     def workspace(self, folder):
-        from headscarp.store import Workspace
+        from headscarp.core.store import Workspace
 
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             yield Workspace(Path(scratch))
 
     def by_tiles(self, function):
         """On all cores, keeping nothing."""
-        from headscarp.tasks import run_tasks
+        from headscarp.core.tasks import run_tasks
 
         run_tasks(lambda tile: function(tile).size, self.grid.tiles((512, 512)), "")
 

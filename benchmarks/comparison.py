@@ -25,9 +25,9 @@ from sklearn.tree import DecisionTreeClassifier
 import headscarp
 from benchmarks.areas import KEPT, synthetic
 from benchmarks.timing import THREADS, header, row, seconds, versus
-from headscarp.notes import Notes
-from headscarp.store import Workspace
-from headscarp.tasks import watched_by
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.core.tasks import watched_by
 from headscarp.workflows.prepare import prepare
 
 SUBSET = {"ratios": [1, 4], "verifications": ["random"]}
@@ -46,7 +46,7 @@ def papers_study(model=""):
 
 def script(samples, costs):
     categories = [factor.kind == "category" for factor in samples.factors]
-    third, jobs = np.random.default_rng(0).random(samples.slid.size) < 1 / 3, []
+    third, jobs = np.random.default_rng(0).random(samples.is_landslide.size) < 1 / 3, []
     for ratio in SUBSET["ratios"]:
         train, test = (samples.where(rows).at_ratio(ratio, 10, 0) for rows in (~third, third))
         raw = [np.nan_to_num(part.values) for part in (train, test)]
@@ -65,7 +65,7 @@ def script(samples, costs):
             (LogisticRegression(C=5e7, max_iter=500), scaled),
         ]
         jobs += [
-            delayed(fit_and_test)(model, tables, train.slid, test.slid, cost)
+            delayed(fit_and_test)(model, tables, train.is_landslide, test.is_landslide, cost)
             for model, tables in models
             for cost in costs
         ]
@@ -88,4 +88,4 @@ def main(_):
     header("job", "landslide cells", "Headscarp", "scikit-learn")
     peer_s = seconds(partial(script, samples, study.compare.costs), repeats=1)
     for job, time_s in (("80 fits, from finished samples", ticks[-1] - ticks[0]), ("from files to report", ours_s)):
-        row(job, f"{samples.slid.sum():,}", f"{time_s:.3g} s", versus(peer_s, time_s))
+        row(job, f"{samples.is_landslide.sum():,}", f"{time_s:.3g} s", versus(peer_s, time_s))

@@ -44,7 +44,7 @@ def polygons(site):
 
 
 def rasterise(site, _):
-    from headscarp.shapes import Spans
+    from headscarp.core.shapes import Spans
 
     shapes = polygons(site)
     return lambda: site.by_tiles(partial(Spans.of(shapes, site.grid).paint, values=np.arange(len(shapes))))

@@ -13,8 +13,8 @@ from benchmarks.timing import THREADS
 def verified(site, folder):
     """The site's samples and its test in space. The large site has no more rows than the medium one."""
     import headscarp
-    from headscarp.notes import Notes
-    from headscarp.store import Workspace
+    from headscarp.core.notes import Notes
+    from headscarp.core.store import Workspace
     from headscarp.verification import verify
     from headscarp.workflows.learners import build_learner
     from headscarp.workflows.prepare import prepare
@@ -39,14 +39,14 @@ def sklearn_importance(site, folder):
     from sklearn.inspection import permutation_importance
 
     (data, test), rng, folds = verified(site, folder), np.random.default_rng(0), []
-    slid, values, draws = data.samples.slid, data.samples.values, 2 * test.summary.folds[0].trained_on
+    is_landslide, values, draws = data.samples.is_landslide, data.samples.values, 2 * test.summary.folds[0].trained_on
     for fold in range(len(test.models)):
         train, tested = (
-            np.concatenate([rng.choice(rows[slid[rows] == kind], count) for kind in (True, False)])
+            np.concatenate([rng.choice(rows[is_landslide[rows] == kind], count) for kind in (True, False)])
             for rows, count in ((test.rows[test.fold != fold], draws // 2), (test.rows[test.fold == fold], 1200))
         )
-        forest = RandomForestClassifier(min_samples_leaf=5, n_jobs=THREADS).fit(values[train], slid[train])
-        folds.append((forest, values[tested], slid[tested]))
+        forest = RandomForestClassifier(min_samples_leaf=5, n_jobs=THREADS).fit(values[train], is_landslide[train])
+        folds.append((forest, values[tested], is_landslide[tested]))
     return lambda: [permutation_importance(*fold, scoring="roc_auc", n_repeats=1) for fold in folds]
 
 
@@ -60,7 +60,7 @@ def envelope_and_tiles(site, folder):
 
 
 def applicability(site, folder):
-    from headscarp.tasks import run_tasks
+    from headscarp.core.tasks import run_tasks
 
     envelope, tiles = envelope_and_tiles(site, folder)
     return partial(run_tasks, envelope.is_outside, tiles, "")

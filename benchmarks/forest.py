@@ -23,10 +23,10 @@ KINDS = {
 def first_papers_layers():
     """Fourteen layers, and then which cells slid. Smooth random fields stand in for the three of rain."""
     if not (path := KEPT / "layers.npy").exists():
+        from headscarp.core.notes import Notes
+        from headscarp.core.store import Workspace
         from headscarp.demo.landscape import noise
         from headscarp.inventory import Footprints
-        from headscarp.notes import Notes
-        from headscarp.store import Workspace
         from headscarp.study.schema import ModelSection
         from headscarp.workflows.prepare import prepare
 
@@ -35,9 +35,9 @@ def first_papers_layers():
         with tempfile.TemporaryDirectory() as scratch:
             data = prepare(study, Workspace(Path(scratch)), Notes())
             layers = np.nan_to_num(data.stack.read(grid := data.area.grid)[:11])
-        rng, slid = np.random.default_rng(0), np.zeros(grid.shape)
-        slid.flat[Footprints.of(data.inventory.shapes, grid).cell] = 1
-        np.save(path, np.array([*layers, *(noise(rng, grid.shape, 800) for _ in range(3)), slid], np.float32))
+        rng, is_landslide = np.random.default_rng(0), np.zeros(grid.shape)
+        is_landslide.flat[Footprints.of(data.inventory.shapes, grid).cell] = 1
+        np.save(path, np.array([*layers, *(noise(rng, grid.shape, 800) for _ in range(3)), is_landslide], np.float32))
     return np.load(path, mmap_mode="r")
 
 
@@ -46,7 +46,7 @@ def rows_of(counts, unseen=False):
     layers, rng = first_papers_layers(), np.random.default_rng(0)
     down, across = np.indices(layers.shape[1:], sparse=True)
     allowed = ((down // 256 + across // 256) % 3 == 0) == unseen
-    pools = (np.flatnonzero(allowed & (layers[-1] == slid)) for slid in (1, 0))
+    pools = (np.flatnonzero(allowed & (layers[-1] == is_landslide)) for is_landslide in (1, 0))
     cells = np.concatenate([rng.choice(pool, count, replace=False) for pool, count in zip(pools, counts, strict=True)])
     table = layers.reshape(len(layers), -1)[:, cells]
     return np.ascontiguousarray(table[:-1].T), table[-1] == 1
@@ -112,7 +112,7 @@ def main(sizes):
     print_stages(stages, sizes)
     print()
     header("forest of 50,000 rows", "AUC on held-out blocks, mean of 4 seeds")
-    train, (table, slid) = rows_of(ROWS["medium"]), rows_of((20_000, 80_000), unseen=True)
+    train, (table, is_landslide) = rows_of(ROWS["medium"]), rows_of((20_000, 80_000), unseen=True)
     for kind in ("Headscarp", "scikit-learn"):
         scores = (forest_of(kind, seed).fit(*train).predict_proba(table)[:, 1] for seed in range(4))
-        row(kind, f"{np.mean([roc_auc_score(slid, score) for score in scores]):.4f}")
+        row(kind, f"{np.mean([roc_auc_score(is_landslide, score) for score in scores]):.4f}")

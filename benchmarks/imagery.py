@@ -1,4 +1,4 @@
-"""Corrected NDVI and detection beside plain rasterio and NumPy; and how well detection does on a real pair."""
+"""CorrectedScene NDVI and detection beside plain rasterio and NumPy; and how well detection does on a real pair."""
 
 import sys
 import tempfile

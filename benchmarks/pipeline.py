@@ -12,7 +12,7 @@ from pathlib import Path
 import headscarp
 from benchmarks.areas import mosaic, real_studies, site, synthetic
 from benchmarks.timing import HEADSCARP, command, header, row, seconds, spent
-from headscarp.tasks import watched_by
+from headscarp.core.tasks import watched_by
 
 _GIB = 2**30
 

@@ -1,4 +1,4 @@
-"""Corrected, normalised NDVI in plain rasterio and NumPy: the peer of `headscarp ndvi`."""
+"""CorrectedScene, normalised NDVI in plain rasterio and NumPy: the peer of `headscarp ndvi`."""
 
 import sys
 

@@ -63,35 +63,42 @@ def samples(folder, like, static):
     )
     gauges = gpd.GeoSeries.from_xy(stations["lon"], stations["lat"], crs=4326).to_crs(like.crs)
     for storm, (day, slides) in enumerate(gpd.read_file(folder / "first.gpkg").groupby("date")):
-        slid = np.flatnonzero(burn(slides, [1] * len(slides), like))
-        slid = slid[static[slid, SLOPE] > 10]
-        cells = np.concatenate([slid, rng.integers(len(static), size=slid.size)])
+        is_landslide = np.flatnonzero(burn(slides, [1] * len(slides), like))
+        is_landslide = is_landslide[static[is_landslide, SLOPE] > 10]
+        cells = np.concatenate([is_landslide, rng.integers(len(static), size=is_landslide.size)])
         x, y = like.transform @ np.divmod(cells, like.width)[::-1]
         hours = rain.loc[pd.Timestamp(day) - pd.Timedelta(days=2) : pd.Timestamp(day) + pd.Timedelta(days=2)]
         image = read([path for path in images if path.stem[-10:] < str(day)][-1]).reshape(2, -1)[:, cells]
-        labels = [x // 4000 * 1e4 + y // 4000, np.full(cells.size, storm), np.arange(cells.size) < slid.size]
+        labels = [x // 4000 * 1e4 + y // 4000, np.full(cells.size, storm), np.arange(cells.size) < is_landslide.size]
         parts.append(np.column_stack([static[cells], ndvi(*image), *rain_at(x, y, hours, gauges), *labels]))
     table = np.vstack(parts)
     return table[:, :-3], *table[:, -3:].T
 
 
-def fit(table, slid):
+def fit(table, is_landslide):
     forest = RandomForestClassifier(100, criterion="entropy", max_features=4, n_jobs=-1)
-    return forest.fit(table, slid, sample_weight=np.where(slid, COST, 1))
+    return forest.fit(table, is_landslide, sample_weight=np.where(is_landslide, COST, 1))
 
 
 def main(folder, out):
     out.mkdir()
     with rasterio.open(folder / "dem.tif") as like:
         static = static_factors(folder, out, like)
-        table, block, storm, slid = samples(folder, like, static)
-        splits = [*GroupKFold(5).split(table, slid, block), *LeaveOneGroupOut().split(table, slid, storm)]
+        table, block, storm, is_landslide = samples(folder, like, static)
+        splits = [
+            *GroupKFold(5).split(table, is_landslide, block),
+            *LeaveOneGroupOut().split(table, is_landslide, storm),
+        ]
         splits += [(storm < later[0], np.isin(storm, later)) for later in np.array_split(np.unique(storm)[2:], 5)]
         for train, test in splits:
-            print(roc_auc_score(slid[test], fit(table[train], slid[train]).predict_proba(table[test])[:, 1]))
+            print(
+                roc_auc_score(
+                    is_landslide[test], fit(table[train], is_landslide[train]).predict_proba(table[test])[:, 1]
+                )
+            )
         green = ndvi(*read(max(folder.glob("image_*.tif")))).ravel()
         cells = np.column_stack([static, green, np.tile(table[:, -3:].mean(axis=0).astype("float32"), (green.size, 1))])
-        scores = fit(table, slid).predict_proba(cells)[:, 1].reshape(like.shape)
+        scores = fit(table, is_landslide).predict_proba(cells)[:, 1].reshape(like.shape)
         for name, values in (("susceptibility", scores), ("classes", np.digitize(scores, [0.2, 0.4, 0.6, 0.8]))):
             with rasterio.open(out / f"{name}.tif", "w", **like.profile) as raster:
                 raster.write(values.astype("float32"), 1)

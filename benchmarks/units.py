@@ -51,7 +51,7 @@ def pyflwdir_routing(site, _):
 
 
 def outlines(site, _):
-    from headscarp.shapes import outlines_of
+    from headscarp.core.shapes import outlines_of
 
     return partial(outlines_of, given_size(site, _)().labels(), site.grid)
 

@@ -13,11 +13,11 @@ from scipy import ndimage
 from typer.testing import CliRunner
 
 from headscarp.cli.commands import app
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.factors import Stack, load_area, map_layer
-from headscarp.grid import Grid
 from headscarp.io.source import Source
-from headscarp.notes import Notes
-from headscarp.store import Workspace
 
 CRS = "EPSG:32633"
 WEST, NORTH = 500_000, 5_000_000

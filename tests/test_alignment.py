@@ -10,9 +10,9 @@ from helpers import CRS, NORTH, WEST, area_of, hills, layer_of, make_grid, texts
 from pyproj import Transformer
 
 from headscarp import terrain
-from headscarp.errors import DataError, StudyError
-from headscarp.grid import Grid
-from headscarp.notes import Notes
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 
 X, Y = make_grid().centres(*np.indices((80, 100)))
 

@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import outlines_of
+from headscarp.core.store import Workspace
 from headscarp.demo.watershed import make_watershed
-from headscarp.notes import Notes
-from headscarp.shapes import outlines_of
-from headscarp.store import Workspace
+from headscarp.hydrology import stream_lines
 from headscarp.units import delineate
-from headscarp.units.basins import BasinUnits, stream_lines
+from headscarp.units.basins import BasinUnits
 from headscarp.workflows.units import Delineation
 
 GRID, SIDE, AREA_M2 = make_grid(600, 600), 200, 16_000

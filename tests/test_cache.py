@@ -12,8 +12,8 @@ import rasterio.shutil
 from helpers import NORTH, WEST, command, hills, make_grid, read_raster, write_raster, write_study
 
 import headscarp
-from headscarp.errors import OutputError
-from headscarp.tasks import watched_by
+from headscarp.core.errors import OutputError
+from headscarp.core.tasks import watched_by
 
 MAPS = '[factors]\nclay = { path = "clay.vrt", kind = "number" }\nsand = { path = "sand.tif", kind = "number" }\n'
 FACTORS = {"Reading the DEM", "Terrain", "Reading clay.vrt", "Reading sand.tif"}
@@ -85,7 +85,7 @@ def test_tiles_that_were_cut_short_are_computed_again(study):
 
 KILLED_WHILE_MAPPING = """
 import sys, psutil, headscarp
-from headscarp.tasks import watched_by
+from headscarp.core.tasks import watched_by
 with watched_by(lambda label, done, _: (label, done) == ("Mapping", 5) and psutil.Process().kill()):
     headscarp.run(*sys.argv[1:], tile_size=32)
 """

@@ -6,7 +6,7 @@ from distributed import Client, LocalCluster
 from helpers import command
 
 import headscarp
-from headscarp.tasks import watched_by
+from headscarp.core.tasks import watched_by
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
 

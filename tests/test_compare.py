@@ -5,8 +5,8 @@ from helpers import command, write_study
 from sklearn.naive_bayes import GaussianNB
 
 import headscarp
-from headscarp.notes import Notes
-from headscarp.store import Workspace
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.workflows import compare
 from headscarp.workflows.prepare import prepare
 
@@ -25,8 +25,10 @@ def test_the_recipe_has_the_papers_factors_and_sample(paper, tmp_path):
     samples = prepare(headscarp.load_study(paper), Workspace(tmp_path), Notes()).samples
     rows = samples.at_ratio(4, 10, 0)
     assert len(samples.factors) == 14
-    assert samples.column("slope")[samples.slid].min() < 10 < rows.column("slope")[rows.slid].min()
-    np.testing.assert_array_equal(np.bincount(rows.period[~rows.slid]), 4 * np.bincount(rows.period[rows.slid]))
+    assert samples.column("slope")[samples.is_landslide].min() < 10 < rows.column("slope")[rows.is_landslide].min()
+    np.testing.assert_array_equal(
+        np.bincount(rows.period[~rows.is_landslide]), 4 * np.bincount(rows.period[rows.is_landslide])
+    )
 
 
 def test_it_runs_and_forecasts(paper, tmp_path):

@@ -14,7 +14,7 @@ import shapely
 from helpers import NORTH, WEST, command, hills, read_raster, write_raster, write_study, write_vector
 
 import headscarp
-from headscarp.errors import HeadscarpError
+from headscarp.core.errors import HeadscarpError
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it caps a process as Linux does")
 
@@ -29,7 +29,7 @@ def maps_in(folder):
 
 KILLED_AT = """
 import sys, psutil, headscarp
-from headscarp.tasks import watched_by
+from headscarp.core.tasks import watched_by
 with watched_by(lambda label, *_: label == sys.argv[1] and psutil.Process().kill()):
     headscarp.run(*sys.argv[2:])
 """

@@ -7,10 +7,10 @@ import shapely
 from helpers import NORTH, WEST, hills, make_grid, steep_points, write_study, write_vector
 
 import headscarp
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.inventory import Footprints
 from headscarp.inventory.changes import changes_between
-from headscarp.notes import Notes
-from headscarp.store import Workspace
 from headscarp.verification.learner import history_helps
 from headscarp.workflows.prepare import prepare
 
@@ -82,7 +82,7 @@ def test_from_outlines_only_new_ground_is_a_landslide(folder):
         folder / "slides.gpkg", [strip(0, 4), strip(0, 6), strip(20, 21), strip(30, 31)], year=[2001, 2002, 2002, 2002]
     )
     samples = samples_of(write_study(folder, inventory='date = "year"\noutlines = true'))
-    assert samples.unit[samples.slid].tolist() == [4, 5, 20, 30]
+    assert samples.unit[samples.is_landslide].tolist() == [4, 5, 20, 30]
 
 
 def test_the_default_uses_history_only_where_it_helps(folder):
@@ -90,7 +90,7 @@ def test_the_default_uses_history_only_where_it_helps(folder):
     samples = samples_of(write_study(folder, inventory='date = "year"'))
     assert not history_helps(samples)
     telling = samples.values.copy()
-    telling[:, -1] = samples.slid & (samples.landslide % 2 == 0)
+    telling[:, -1] = samples.is_landslide & (samples.landslide % 2 == 0)
     assert history_helps(replace(samples, values=telling))
     assert "history" not in {factor["origin"] for factor in headscarp.run(folder, folder / "out").metrics["factors"]}
 

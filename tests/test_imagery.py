@@ -24,12 +24,12 @@ from scipy import ndimage
 
 import headscarp
 from benchmarks.planting import plant_scars
-from headscarp.errors import DataError, OutputError
+from headscarp.core.errors import DataError, OutputError
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import Spans
+from headscarp.core.store import Workspace
 from headscarp.imagery.agreement import agreement
 from headscarp.imagery.scene import sun_at_overpass
-from headscarp.notes import Notes
-from headscarp.shapes import Spans
-from headscarp.store import Workspace
 from headscarp.terrain import hillshade, slope
 from headscarp.workflows.prepare import prepare
 
@@ -194,7 +194,7 @@ def test_detections_make_a_study_that_never_sees_their_image(folder, scarred):
     )
     samples = prepare(headscarp.load_study(study), Workspace(folder), Notes()).samples
     assert [period.name for period in samples.periods] == ["2020-05-02 to 2020-10-01"]
-    assert np.nanmin(samples.column("ndvi")[samples.slid]) > 0.4
+    assert np.nanmin(samples.column("ndvi")[samples.is_landslide]) > 0.4
     gpd.read_file(folder / "found.gpkg")[1:].to_file(folder / "found.gpkg")
     with pytest.raises(OutputError, match="not as Headscarp wrote it"):
         headscarp.detect(scarred[0], folder / "dem.tif", folder / "found.gpkg", **BANDS)

@@ -5,12 +5,12 @@ import shapely
 from helpers import CRS, DATA, NORTH, WEST, hills, make_grid, needs_data, steep_points, texts, write_vector
 
 import headscarp
-from headscarp.errors import DataError
+from headscarp.core.errors import DataError
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.inventory import Footprints, by_date, read_landslides
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
-from headscarp.notes import Notes
-from headscarp.store import Workspace
 from headscarp.workflows.prepare import prepare
 
 GRID = make_grid()
@@ -123,5 +123,5 @@ def test_a_huge_inventory_gives_fewer_cells_of_every_landslide(folder, monkeypat
     write_vector(folder / "slides.gpkg", shapely.buffer(steep_points(hills()), 60))
     monkeypatch.setattr("headscarp.sampling.samples._MOST_LANDSLIDE_ROWS", 650)
     samples = prepare(headscarp.load_study(folder), Workspace(folder), notes := Notes()).samples
-    assert np.bincount(samples.landslide[samples.slid]).tolist() == [5] * 120
+    assert np.bincount(samples.landslide[samples.is_landslide]).tolist() == [5] * 120
     assert "at most 5 cells" in texts(notes)

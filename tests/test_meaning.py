@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 import headscarp
-from headscarp.errors import DataError, StudyError
+from headscarp.core.errors import DataError, StudyError
 from headscarp.models.envelope import Envelope
-from headscarp.models.ground import GroundModel
+from headscarp.models.susceptibility import SusceptibilityModel
 
 SHAPE = (150, 150)
 GRID, DEM = make_grid(*SHAPE), hills(SHAPE)
@@ -28,8 +28,8 @@ def known(tmp_path_factory):
     folder = tmp_path_factory.mktemp("known")
     for name, values in {"dem": DEM, "clay": CLAY, "twin": 2 * CLAY + NOISE / 10, "noise": NOISE}.items():
         write_raster(folder / f"{name}.tif", values.astype("float32"))
-    slid = np.random.default_rng(0).random(SHAPE) < CHANCE
-    write_vector(folder / "slides.gpkg", shapely.points(*GRID.centres(*np.nonzero(slid))))
+    is_landslide = np.random.default_rng(0).random(SHAPE) < CHANCE
+    write_vector(folder / "slides.gpkg", shapely.points(*GRID.centres(*np.nonzero(is_landslide))))
     return headscarp.run(write_study(folder, rest=MAPS), folder / "out")
 
 
@@ -119,15 +119,15 @@ def test_the_top_tenth_survives_a_change_of_seed(folder):
 
 def test_the_surface_is_the_sum_of_its_kernels_and_finds_a_ring():
     table = np.random.default_rng(0).uniform(-1, 1, (3000, 3)).astype("float32")
-    slid = np.hypot(table[:, 0], table[:, 1]) < 0.6
-    model = GroundModel(random_state=0).fit(table[:2000], slid[:2000])
+    is_landslide = np.hypot(table[:, 0], table[:, 1]) < 0.6
+    model = SusceptibilityModel(random_state=0).fit(table[:2000], is_landslide[:2000])
     surface, forest = model.surface_, headscarp.Forest()
     vars(forest).update({name: getattr(model, name) for name in ("bins_", "trees_", "classes_", "n_features_in_")})
     ranks = np.take_along_axis(surface.ranks, model.bins_.encode(table[2000:].T), axis=1).T
     odds = rbf_kernel(ranks.astype(float), surface.centres, np.log(2)) @ surface.heights + surface.offsets[0, 0]
     expected = (forest.predict_proba(table[2000:])[:, 1] + 2 * expit(odds)) / 3
     np.testing.assert_allclose(model.predict_proba(table[2000:])[:, 1], expected, atol=2e-3)
-    assert roc_auc_score(slid[2000:], odds) > 0.99
+    assert roc_auc_score(is_landslide[2000:], odds) > 0.99
 
 
 def test_a_model_refuses_maps_that_it_would_misread(folder):

@@ -6,16 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import shapely
-from geopandas import GeoDataFrame
-from helpers import CRS, NORTH, WEST, command, hills, write_raster, write_study
+from helpers import command
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import headscarp
 from headscarp import load_model
-from headscarp.errors import DataError
-from headscarp.models import GroundModel
+from headscarp.core.errors import DataError
+from headscarp.models import SusceptibilityModel
 from headscarp.models.file import SavedModel
 from headscarp.workflows.saved import About
 
@@ -24,7 +21,9 @@ TABLE = np.random.default_rng(0).integers(0, 9, (200, 3)).astype(float)
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
-    model = GroundModel(4, categorical_features=[2], random_state=0).fit(TABLE, TABLE[:, 0] + TABLE[:, 2] % 3 > 6)
+    model = SusceptibilityModel(4, categorical_features=[2], random_state=0).fit(
+        TABLE, TABLE[:, 0] + TABLE[:, 2] % 3 > 6
+    )
     SavedModel(model, {}).save(path := tmp_path_factory.mktemp("model") / "model.headscarp")
     return path
 
@@ -108,28 +107,6 @@ def test_any_value_in_the_header_gives_a_forecast_or_a_message(demo, tmp_path_fa
 def test_a_newer_format_is_refused(path):
     with pytest.raises(DataError, match="newer Headscarp"):
         load_model(altered(path, lambda members: members.update({"model.json": json.dumps({"format": 99})})))
-
-
-def test_an_early_model_gets_its_classes_as_it_learned_them(folder):
-    """It saw Big5 names as Latin-1, and 2.9999998 as a class of its own."""
-    halves = [shapely.box(WEST + x, NORTH - 1600, WEST + x + 1000, NORTH) for x in (0, 1000)]
-    GeoDataFrame({"name": ["頁岩", "砂岩"]}, geometry=halves, crs=CRS).to_file(folder / "rock.shp", encoding="cp950")
-    (folder / "rock.cpg").unlink()
-    write_raster(folder / "soil.tif", np.where(hills() > 1000, 2.9999998, 1).astype("float32"))
-    maps = 'rock = { path = "rock.shp", kind = "category" }\nsoil = { path = "soil.tif", kind = "category" }'
-    study = headscarp.load_study(write_study(folder, rest=f"[factors]\n{maps}"))
-    study._unmended = True
-    run = headscarp.run(study, folder / "run")
-
-    def as_written_then(members):
-        header = json.loads(members["model.json"])
-        assert "頁岩" not in str(header["about"]["factors"])
-        del header["about"]["mends_maps"], header["about"]["tile_hashes"]
-        members["model.json"] = json.dumps(header)
-
-    altered(run.folder / "model.headscarp", as_written_then).replace(run.folder / "model.headscarp")
-    np.testing.assert_array_equal(headscarp.apply(run.folder, folder / "dem.tif", folder / "again").read(), run.read())
-    assert headscarp.explain(run.folder, WEST + 10, NORTH - 10).attrs["score"] == pytest.approx(run.read()[0, 0])
 
 
 def test_a_file_of_format_1_still_opens_and_scores_as_it_did():

@@ -16,10 +16,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import headscarp
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.models import BayesNetwork, CostSensitive, Forest, Logistic, Tree
 from headscarp.models.file import SavedModel
-from headscarp.notes import Notes
-from headscarp.store import Workspace
 from headscarp.verification.trials import measures
 from headscarp.workflows.learners import build_learner
 from headscarp.workflows.prepare import prepare
@@ -79,7 +79,9 @@ def test_each_model_is_as_good_as_wekas_on_real_tables(tmp_path, area):
     )
     samples = prepare(study, Workspace(tmp_path), Notes()).samples.at_ratio(1, 10, 0)
     order = np.random.default_rng(0).permutation(len(samples.unit))[:6000]
-    train, test = ((samples.values[rows], samples.slid[rows]) for rows in np.split(order, [2 * len(order) // 3]))
+    train, test = (
+        (samples.values[rows], samples.is_landslide[rows]) for rows in np.split(order, [2 * len(order) // 3])
+    )
     categories = [index for index, factor in enumerate(samples.factors) if factor.kind == "category"]
     for algorithm, theirs in WEKAS.items():
         recipe = study.model_copy(update={"model": study.model.model_copy(update={"algorithm": algorithm})}).recipe
@@ -117,14 +119,17 @@ def test_the_threshold_form_leaves_the_scores():
 
 @pytest.mark.parametrize("form", ["reweight", "threshold"])
 def test_an_automatic_cost_meets_its_aim_on_new_data(form):
-    table, slid = make_classification(
+    table, is_landslide = make_classification(
         20_000, 6, weights=[10 / 11], flip_y=0, class_sep=0.5, n_clusters_per_class=1, random_state=1
     )
     balanced, catching = (
-        CostSensitive(Logistic(), "auto", form=form, aim=aim).fit(table[::2], slid[::2]) for aim in ("balanced", 0.95)
+        CostSensitive(Logistic(), "auto", form=form, aim=aim).fit(table[::2], is_landslide[::2])
+        for aim in ("balanced", 0.95)
     )
-    np.testing.assert_allclose(*recall_score(slid[1::2], balanced.predict(table[1::2]), average=None), atol=0.07)
-    assert 0.94 < recall_score(slid[1::2], catching.predict(table[1::2])) < 0.995
+    np.testing.assert_allclose(
+        *recall_score(is_landslide[1::2], balanced.predict(table[1::2]), average=None), atol=0.07
+    )
+    assert 0.94 < recall_score(is_landslide[1::2], catching.predict(table[1::2])) < 0.995
 
 
 def test_any_classifier_can_be_made_cost_sensitive():

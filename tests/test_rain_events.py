@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import headscarp
-from headscarp.errors import StudyError
+from headscarp.core.errors import StudyError
 from headscarp.rain import Gauge, Network, find_events, find_storms, yearly_peaks
 from headscarp.rain.events import event_hours
 from headscarp.rain.gauge import hour_of

@@ -10,7 +10,7 @@ from pykrige import OrdinaryKriging, UniversalKriging
 from scipy.spatial.distance import cdist
 
 import headscarp
-from headscarp.grid import Grid
+from headscarp.core.grid import Grid
 from headscarp.rain import Idw, Kriging, Variogram
 
 

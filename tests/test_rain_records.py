@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import headscarp
-from headscarp.errors import DataError, HeadscarpError
+from headscarp.core.errors import DataError, HeadscarpError
+from headscarp.core.notes import Notes
 from headscarp.io.source import Source
-from headscarp.notes import Notes
 from headscarp.rain import Records, read_network
 from headscarp.rain.checks import locate
 

@@ -29,13 +29,13 @@ from helpers import (
 from scipy.stats import spearmanr
 
 import headscarp
-from headscarp.errors import DataError
-from headscarp.grid import Grid
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.inventory import Footprints, read_landslides
 from headscarp.io.dates import parse_dates
 from headscarp.io.source import Source
 from headscarp.io.tables import read_table
-from headscarp.notes import Notes
 from headscarp.rain import read_network
 
 CODES = np.tile(np.repeat([1, 3, 7, 12], 25), (80, 1))

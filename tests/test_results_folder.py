@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from headscarp.errors import OutputError
-from headscarp.store import results_folder
+from headscarp.core.errors import OutputError
+from headscarp.core.store import results_folder
 
 NAMES = ("map.tif", "metrics.json", "report.html")
 
@@ -48,7 +48,7 @@ def test_a_failed_run_leaves_earlier_results(tmp_path, fault, raised):
 KILLED_AT_A_MOVE = """
 import os, sys
 from pathlib import Path
-from headscarp.store import results_folder
+from headscarp.core.store import results_folder
 moves, replace = [int(sys.argv[2])], Path.replace
 def dying(source, target):
     moves[0] -= 1

@@ -20,9 +20,9 @@ from helpers import (
 )
 
 import headscarp
-from headscarp.notes import Notes
-from headscarp.store import Workspace
-from headscarp.tasks import watched_by
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.core.tasks import watched_by
 from headscarp.workflows.prepare import prepare
 
 

@@ -24,10 +24,10 @@ def samples_of(factors, values, landslides):
 
 def test_a_fold_with_only_gentle_landslides_or_just_one_still_has_rows():
     samples = samples_of([Factor("slope")], np.array([[4.0], [6]] + [[30]] * 10), 2)
-    assert samples.at_ratio(1, 10, 0).slid.tolist() == [True, True, False, False]
+    assert samples.at_ratio(1, 10, 0).is_landslide.tolist() == [True, True, False, False]
     assert samples.at_ratio(1, 5, 0).column("slope").tolist() == [6, 30]
     for half in Learner(None, 1, period=0).halves(samples.where(slice(1, None))):
-        assert half.slid.tolist() == [True, False]
+        assert half.is_landslide.tolist() == [True, False]
 
 
 def test_rain_is_one_group_and_joins_no_ground_however_alike():

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import headscarp
+from headscarp.core.notes import Notes
 from headscarp.inventory import Period, by_event, read_landslides
 from headscarp.io.source import Source
-from headscarp.models import GroundModel, TriggerModel
-from headscarp.notes import Notes
+from headscarp.models import SusceptibilityModel, TriggerModel
 
 STORMS = {"Ann": ("2020-01-10", 100, 10), "Bob": ("2020-02-10", 200, 40), "Cat": ("2020-03-10", 400, 160)}
 RAIN = '[rain]\nrecords = ["rain.csv"]\nstations = "stations.csv"\n'
@@ -95,7 +95,7 @@ def test_a_storm_wetter_than_any_seen_scores_higher_still(run, tmp_path):
 def test_more_rain_never_lowers_a_score_whatever_the_data_say(seed, effect):
     rng = np.random.default_rng(seed)
     table = np.column_stack([rng.normal(size=300), rng.uniform(0, 500, (300, 2))])
-    model = TriggerModel(GroundModel(3, random_state=0), 2).fit(
+    model = TriggerModel(SusceptibilityModel(3, random_state=0), 2).fit(
         table, table[:, 0] + effect * (table[:, 1] / 500 - 0.5) > 0.5
     )
     wetter = table + np.c_[np.zeros(300), rng.uniform(1, 2000, (300, 2)) * np.eye(2)[seed % 2]]
@@ -106,11 +106,13 @@ def test_the_ground_score_does_not_learn_where_it_rained():
     rng = np.random.default_rng(0)
     east, storm = rng.random(60_000), rng.choice([100, 300], 60_000)
     rain = storm * (0.5 + east)
-    slid = rng.random(60_000) < 0.05 * (rain / 300) ** 2
-    table, rows = np.c_[east, rain], np.r_[np.flatnonzero(slid), np.arange(20_000)]
-    model = TriggerModel(GroundModel(random_state=0)).fit(table[rows], np.arange(rows.size) < slid.sum())
+    is_landslide = rng.random(60_000) < 0.05 * (rain / 300) ** 2
+    table, rows = np.c_[east, rain], np.r_[np.flatnonzero(is_landslide), np.arange(20_000)]
+    model = TriggerModel(SusceptibilityModel(random_state=0)).fit(
+        table[rows], np.arange(rows.size) < is_landslide.sum()
+    )
     west, east = (
-        model.ground_.predict_proba(np.linspace(start, start + 0.3)[:, None])[:, 1].mean() for start in (0, 0.7)
+        model.susceptibility_.predict_proba(np.linspace(start, start + 0.3)[:, None])[:, 1].mean() for start in (0, 0.7)
     )
     assert model.powers_[0] == pytest.approx(2, abs=0.25)
     assert east == pytest.approx(west, abs=0.07)

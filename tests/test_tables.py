@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from headscarp.errors import DataError
+from headscarp.core.errors import DataError
 from headscarp.io.dates import parse_dates
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.source import Source

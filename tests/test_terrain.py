@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from headscarp import terrain
+from headscarp.core.shapes import Spans
+from headscarp.core.store import Workspace
 from headscarp.factors import Stack, terrain_layers
 from headscarp.factors.terrain import LOCAL_FACTORS
-from headscarp.shapes import Spans
-from headscarp.store import Workspace
 
 
 def factors_of(dem, size, scales_m, folder, tile_size=512):

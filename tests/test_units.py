@@ -21,11 +21,11 @@ from scipy import ndimage
 
 import headscarp
 from headscarp import terrain
-from headscarp.notes import Notes
-from headscarp.shapes import outlines_of
-from headscarp.store import Workspace
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import outlines_of
+from headscarp.core.store import Workspace
+from headscarp.hydrology.drainage import OUTLET, offsets_of
 from headscarp.units import Drainage, delineate
-from headscarp.units.drainage import OUTLET, offsets_of
 from headscarp.units.half_basins import half_basins
 from headscarp.workflows.prepare import prepare
 
@@ -49,16 +49,16 @@ def test_every_land_cell_drains_to_the_edge_or_the_sea(seed):
     inner = drainage.order[drainage.direction[drainage.order] < OUTLET]
     assert (place[inner + offsets_of(102)[drainage.direction[inner]]] < place[inner]).all()
     outlets = drainage.inner(drainage.direction) == OUTLET
-    assert drainage.inner(drainage.drained)[outlets].sum() == np.isfinite(dem).sum() + 48
+    assert drainage.inner(drainage.flow_accumulation)[outlets].sum() == np.isfinite(dem).sum() + 48
     assert not outlets[1:-1, 16:-1].any()
 
 
 def test_water_takes_the_steepest_way_and_leaves_a_pit_by_its_sill():
     valley = np.abs(COLUMNS - 50) * 8.0 - ROWS * 2.0
     valley[40, 50] -= 30
-    drained = (drainage := Drainage.of(valley, (20, 20))).inner(drainage.drained)
-    assert drained[-1, 50] == 8000
-    np.testing.assert_array_equal(drained[10, :50], np.arange(1, 51))
+    flow_accumulation = (drainage := Drainage.of(valley, (20, 20))).inner(drainage.flow_accumulation)
+    assert flow_accumulation[-1, 50] == 8000
+    np.testing.assert_array_equal(flow_accumulation[10, :50], np.arange(1, 51))
 
 
 def test_a_valley_has_two_sides():
@@ -114,7 +114,7 @@ def test_real_units_follow_streams_and_divides_and_beat_grass(name, dem, area):
 
     main = 20 * area / found.grid.cell_area
     drainage = Drainage.of(found.units.dem.band(found.grid), found.grid.cell_size)
-    streams = drainage.inner(drainage.drained) >= main
+    streams = drainage.inner(drainage.flow_accumulation) >= main
     divides = edges(half_basins(drainage, main) // 2) & ~streams
     assert edges(labels)[streams].mean() > 0.95
     assert edges(labels)[divides].mean() > 0.9
@@ -147,7 +147,7 @@ def test_factors_are_summarised_by_kind_and_labels_follow_the_share(folder):
     rest = '[units]\npath = "units.gpkg"\n[factors]\nrock = { path = "rock.tif", kind = "category" }\n'
     rest += '[model]\nterrain = ["elevation", "aspect"]'
     samples = prepare(headscarp.load_study(write_study(folder, rest=rest)), Workspace(folder, 33), Notes()).samples
-    assert samples.slid.tolist() == [True, False, True, True, True] + [False] * 15
+    assert samples.is_landslide.tolist() == [True, False, True, True, True] + [False] * 15
 
     def by_unit(values):
         return values.reshape(4, 20, 5, 20).swapaxes(1, 2).reshape(20, 400).astype(float)

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from headscarp.core.errors import HeadscarpError as HeadscarpError
     from headscarp.demo import make_demo as make_demo
-    from headscarp.errors import HeadscarpError as HeadscarpError
     from headscarp.models import Forest as Forest
     from headscarp.models.file import load_model as load_model
     from headscarp.study import Study as Study

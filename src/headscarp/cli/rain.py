@@ -10,8 +10,8 @@ import headscarp
 from headscarp.cli import options as o
 from headscarp.cli.options import Convention, option
 from headscarp.cli.terminal import attended, show_notes
-from headscarp.errors import StudyError
-from headscarp.notes import Notes
+from headscarp.core.errors import StudyError
+from headscarp.core.notes import Notes
 
 app = o.group("Gauge records, rain events and rain fields.")
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from headscarp.errors import HeadscarpError
-from headscarp.notes import Note
+from headscarp.cli.arguments import with_options
+from headscarp.core.errors import HeadscarpError
+from headscarp.core.notes import Note
 
 if TYPE_CHECKING:
     from headscarp.workflows.job import Result
@@ -29,7 +30,7 @@ def attended() -> Iterator[None]:
     try:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task("Starting", total=None)
-            from headscarp.tasks import watched_by
+            from headscarp.core.tasks import watched_by
 
             def show(label: str, done: int, total: int) -> None:
                 progress.update(bar, description=label, completed=done, total=total + 1e-9)  # never quite finished
@@ -37,7 +38,7 @@ def attended() -> Iterator[None]:
             with watched_by(show):
                 yield
     except (HeadscarpError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {with_options(str(error))}", err=True)
         raise typer.Exit(2) from None
 
 
@@ -47,7 +48,7 @@ def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False,
     shown = [note for note in shown if everything or note.kind != "read"]
     shown = sorted(shown, key=lambda note: note.kind == "read") if len(shown) > _MOST_NOTES else shown
     for note in shown[:_MOST_NOTES]:
-        typer.echo(str(note), err=err)
+        typer.echo(with_options(str(note)), err=err)
     if len(shown) > _MOST_NOTES:
         typer.echo(f"... and {len(shown) - _MOST_NOTES:,} more notes", err=True)
 

@@ -10,7 +10,7 @@ import rasterio.features
 import shapely
 from scipy import ndimage, special
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.demo.landscape import noise
 from headscarp.demo.watershed import Watershed
 from headscarp.demo.weather import Storm

@@ -12,24 +12,24 @@ import rasterio.features
 import shapely
 from scipy import ndimage
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.errors import OutputError
+from headscarp.core.grid import Grid
+from headscarp.core.store import results_folder
+from headscarp.core.tasks import stage
 from headscarp.demo.failures import make_landslides, make_outlines
 from headscarp.demo.images import SUN_AZIMUTH, SUN_ELEVATION, make_image
 from headscarp.demo.watershed import ROCKS, VILLAGE, Watershed, make_watershed
 from headscarp.demo.weather import YEARS, make_gauges, make_storms
-from headscarp.errors import OutputError
-from headscarp.grid import Grid
 from headscarp.io.tables import write_csv
 from headscarp.io.vectors import write_vector
-from headscarp.store import results_folder
-from headscarp.tasks import stage
 
 
 def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 600), cell_size_m: float = 20) -> Path:
     """Write a synthetic study to a folder, and return the path of its study.toml. One seed gives one watershed."""
     study, text = Path(out, "study.toml"), files("headscarp.demo").joinpath("study.toml").read_text(encoding="utf-8")
     if study.exists() and study.read_text(encoding="utf-8", errors="replace") != text:
-        raise OutputError(f"{study} is not the demo's own, or has been edited.\nChoose another --out, or delete it.")
+        raise OutputError(f"{study} is not the demo's own, or has been edited.\nChoose another `out=`, or delete it.")
     with results_folder(Path(out), "demo", ()) as (folder, _), stage("Making a watershed"):
         rng = np.random.default_rng(seed)
         shed = make_watershed(rng, shape, cell_size_m)

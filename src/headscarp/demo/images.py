@@ -6,9 +6,9 @@ import geopandas as gpd
 import numpy as np
 from scipy import ndimage
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.shapes import Spans
 from headscarp.demo.watershed import Watershed
-from headscarp.shapes import Spans
 
 SUN_ELEVATION, SUN_AZIMUTH = 52.0, 128.0
 _LEAVES, _SOIL = np.array([0.035, 0.40])[:, None, None], np.array([0.21, 0.25])[:, None, None]  # red and infrared

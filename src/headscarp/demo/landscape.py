@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from headscarp.arrays import Array, kernel
+from headscarp.core.arrays import Array, kernel
 
 
 @dataclass(frozen=True)

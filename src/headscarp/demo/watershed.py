@@ -8,9 +8,9 @@ from affine import Affine
 from contourpy import contour_generator
 from scipy import ndimage
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
 from headscarp.demo.landscape import Landscape, carve, noise
-from headscarp.grid import Grid
 
 ROCKS = ("Sandstone", "Shale", "Slate", "Mudstone", "Quartzite")
 FOREST, BAMBOO, GRASS, ORCHARD, VILLAGE = 1, 2, 3, 4, 5  # land cover codes

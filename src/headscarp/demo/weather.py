@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pyproj import Transformer
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.demo.watershed import Watershed
 
 YEARS = range(2011, 2025)

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import Spans
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.projections import crs_name, is_in_feet, vertical_unit, working_grid
 from headscarp.io.rasters import FILL_VALUES, WARP_BLOCK, Raster
 from headscarp.io.source import Source
 from headscarp.io.vectors import read_vector
-from headscarp.notes import Notes
-from headscarp.shapes import Spans
-from headscarp.store import TiledArray, Workspace
 
 _METRES = {"m": 1.0, "ft": 0.3048, "cm": 0.01}
 _LOWEST_M, _HIGHEST_M = -11_000, 9_000
@@ -82,7 +83,7 @@ def load_area(
     grid = working_grid(raster.grid, crs, cell_size_m)
 
     dem = _stored(opened, grid, workspace)
-    if dem.counts["cliffs beside zeros"] > dem.counts["beside zeros"] / 2 and not source.unmended:
+    if dem.counts["cliffs beside zeros"] > dem.counts["beside zeros"] / 2:
         dem = _stored(replace(opened, raster=replace(raster, fill_values=(*raster.fill_values, 0.0))), grid, workspace)
     _check_heights(dem, source)
     notes.add("read", source.name, raster.describe())
@@ -105,7 +106,7 @@ def _stored(dem: Dem, grid: Grid, workspace: Workspace) -> TiledArray:
         }
 
     def key() -> object:
-        return workspace.fingerprint(dem.raster.source), dem.to_metres, dem.raster.fill_values
+        return fingerprint(dem.raster.source, workspace.digests), dem.to_metres, dem.raster.fill_values
 
     return workspace.compute("Reading the DEM", grid, heights, WARP_BLOCK, key)
 
@@ -124,8 +125,8 @@ def note_fill_values(array: TiledArray, source: Source, notes: Notes) -> None:
 
 
 def _height_unit(raster: Raster) -> str:
-    unit = raster.unit.lower() or vertical_unit(None if raster.source.unmended else raster.grid.crs)
-    if unit.startswith(("cm", "centimet")) and not raster.source.unmended:
+    unit = raster.unit.lower() or vertical_unit(raster.grid.crs)
+    if unit.startswith(("cm", "centimet")):
         return "cm"
     if unit in {"ft", "feet"} or "foot" in unit:
         return "ft"

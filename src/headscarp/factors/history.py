@@ -5,12 +5,12 @@ from datetime import datetime
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.tasks import Memo
 from headscarp.factors.layers import Factor, Layer
 from headscarp.factors.rain import Rainfall, measure_of
-from headscarp.grid import Grid
-from headscarp.inventory.changes import Yearly
-from headscarp.tasks import Memo
+from headscarp.inventory.changes import YearlyInventory
 
 LAGS = range(1, 6)
 
@@ -21,7 +21,9 @@ class History:
     Only calendar years before the period's own are used. A year that was not surveyed, or had no gauge, is unknown.
     """
 
-    def __init__(self, yearly: Yearly, rain_names: Sequence[str], rain_in: Callable[[int], Rainfall | None]) -> None:
+    def __init__(
+        self, yearly: YearlyInventory, rain_names: Sequence[str], rain_in: Callable[[int], Rainfall | None]
+    ) -> None:
         names = [*yearly.kinds, *map(measure_of, rain_names)]
         self.factors = tuple(Factor(f"{name}_{lag}y_before", origin="history") for lag in LAGS for name in names)
         self._yearly, self._rain_in, self._cells = yearly, Memo(rain_in), Memo(self._sorted_cells)

@@ -7,9 +7,9 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.errors import StudyError, listed
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import StudyError, listed
+from headscarp.core.grid import Grid
 
 
 @dataclass(frozen=True)

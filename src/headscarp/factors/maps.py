@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, OverlapError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, OverlapError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import Spans, outlines_of
+from headscarp.core.store import Workspace
 from headscarp.factors.area import Area, note_fill_values
 from headscarp.factors.layers import Factor, Layer
-from headscarp.grid import Grid
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.labels import keys_of, label_of
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import MAX_CELLS
@@ -21,9 +25,6 @@ from headscarp.io.rasters import WARP_BLOCK, Raster, is_raster
 from headscarp.io.source import Source
 from headscarp.io.tables import is_table
 from headscarp.io.vectors import place, read_vector
-from headscarp.notes import Notes
-from headscarp.shapes import Spans, outlines_of
-from headscarp.store import Workspace
 from headscarp.terrain import Distance
 
 Kind = Literal["category", "number", "distance"]
@@ -52,7 +53,7 @@ def map_layer(
         area.grid,
         values_and_counts,
         WARP_BLOCK if raster else None,
-        lambda: (workspace.fingerprint(source), kind, field, area.dem.key),
+        lambda: (fingerprint(source, workspace.digests), kind, field, area.dem.key),
     )
     note_fill_values(array, source, notes)
     _check_cover(array.counts, source, area, notes)
@@ -85,8 +86,6 @@ def open_raster(source: Source, grid: Grid, notes: Notes) -> Raster:
 def _raster_values(raster: Raster, kind: Kind, notes: Notes) -> Reader:
     def codes(tile: Grid) -> tuple[Array, int]:
         values, filled = raster.read(tile, "nearest")
-        if raster.source.unmended:
-            return values, filled
         if np.fmax.reduce(np.abs(values), None) > _LARGEST_CODE:
             raise DataError(
                 f"{raster.source.name} has class codes above {_LARGEST_CODE:,}, which could be taken for each other.\n"

@@ -7,18 +7,18 @@ from typing import Protocol, cast
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import TiledArray, Workspace
 from headscarp.factors.layers import Factor
 from headscarp.factors.maps import open_raster
-from headscarp.grid import Grid
 from headscarp.io.rasters import WARP_BLOCK
 from headscarp.io.source import Source
-from headscarp.notes import Notes
 from headscarp.rain import Idw, Kriging
 from headscarp.rain.gauge import record_mm
 from headscarp.rain.windows import DURATION_H, MEASURES, Measure, from_total
-from headscarp.store import TiledArray, Workspace
 
 _POWERS = {"idw": 2, "idw3": 3}  # at 2, the many distant gauges together outweigh the near one
 RAIN_FACTORS = tuple(f"{measure}_{method}" for measure in MEASURES for method in (*_POWERS, "kriging"))

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray, Workspace
 from headscarp.factors.layers import Factor, Layer
-from headscarp.grid import Grid
-from headscarp.store import TiledArray, Workspace
 from headscarp.terrain.scales import MEASURES, Scale, halved, interpolate, moments_of
 from headscarp.terrain.surface import aspect_of, derivatives, slope_of
 

@@ -11,14 +11,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array, kernel
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray
+from headscarp.core.tasks import Memo, run_tasks
 from headscarp.factors.area import Area
 from headscarp.factors.layers import Factor, Layer, Stack, Timed
 from headscarp.factors.rain import Rainfall
-from headscarp.grid import Grid
-from headscarp.store import TiledArray
-from headscarp.tasks import Memo, run_tasks
 
 MAX_UNITS = 5_000_000
 _TILE = (512, 512)  # sums are always made over these, so that their rounding does not depend on a run's tiles

@@ -7,18 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Note, Notes
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.core.tasks import run_tasks
 from headscarp.factors.area import Area
 from headscarp.factors.layers import Factor, Layer
-from headscarp.grid import Grid
-from headscarp.imagery import Corrected, Image, Scene, correct
+from headscarp.imagery import CorrectedScene, Image, Scene, correct
 from headscarp.imagery.correction import Relief
 from headscarp.imagery.fits import Normalisation
 from headscarp.imagery.scene import in_order
+from headscarp.io.fingerprint import fingerprint
 from headscarp.io.rasters import WARP_BLOCK
-from headscarp.notes import Note, Notes
-from headscarp.store import TiledArray, Workspace
-from headscarp.tasks import run_tasks
 
 
 class Vegetation:
@@ -60,11 +61,11 @@ def _fitted(
     workspace: Workspace,
     relief: Relief,
     scene: Scene,
-    reference: Corrected | None = None,
+    reference: CorrectedScene | None = None,
     reference_key: object = None,
-) -> tuple[Corrected, object, list[Note]]:
+) -> tuple[CorrectedScene, object, list[Note]]:
     """A scene's correction, from the cache if it is there; all that it depends on; and what was noted of it."""
-    files = [workspace.fingerprint(raster.source) for raster in (*scene.bands, scene.mask) if raster]
+    files = [fingerprint(raster.source, workspace.digests) for raster in (*scene.bands, scene.mask) if raster]
     key = area.dem.key, scene, files, reference_key
 
     def fit() -> object:
@@ -72,5 +73,5 @@ def _fitted(
         return found.k, found.normalisation and asdict(found.normalisation), list(map(asdict, own))
 
     k, line, remarks = workspace.remember(lambda: ("fit", key), fit)
-    corrected = Corrected(scene, relief, tuple(k), line and Normalisation(**line))
+    corrected = CorrectedScene(scene, relief, tuple(k), line and Normalisation(**line))
     return corrected, key, [Note(**remark) for remark in remarks]

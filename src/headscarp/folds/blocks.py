@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.folds.splitter import Splitter
 
 _BLOCKS_WITH_LANDSLIDES = 25
@@ -20,10 +20,10 @@ def spatial_blocks(x: Array, y: Array, landslide: Array, unit: Array) -> tuple[A
     Blocks shrink until enough of them hold landslides, however small a corner those occupy. A landslide goes
     wholly to the block at its centre, and so does every landslide or background row that shares a unit with it.
     """
-    cluster, slid = _clusters(landslide, unit), landslide >= 0
+    cluster, is_landslide = _clusters(landslide, unit), landslide >= 0
     size = np.bincount(cluster)
     centre_x, centre_y = (np.bincount(cluster, axis - axis.min()) / np.maximum(size, 1) for axis in (x, y))
-    with_slides = np.unique(cluster[slid])
+    with_slides = np.unique(cluster[is_landslide])
     wanted = min(_BLOCKS_WITH_LANDSLIDES, max(with_slides.size // 2, min(with_slides.size, 5)))
     widest = max(np.ptp(x), np.ptp(y), 1.0)
     for side in widest / 4.999 * 0.8 ** np.arange(60):
@@ -37,9 +37,11 @@ def spatial_blocks(x: Array, y: Array, landslide: Array, unit: Array) -> tuple[A
 def _clusters(landslide: Array, unit: Array) -> Array:
     """Join rows that share a landslide or a unit."""
     units = np.unique(unit, return_inverse=True)[1]
-    slid, count = landslide >= 0, units.max() + 1
+    is_landslide, count = landslide >= 0, units.max() + 1
     nodes = count + landslide.max() + 1
-    links = sparse.coo_array((np.ones(slid.sum(), bool), (units[slid], count + landslide[slid])), (nodes, nodes))
+    links = sparse.coo_array(
+        (np.ones(is_landslide.sum(), bool), (units[is_landslide], count + landslide[is_landslide])), (nodes, nodes)
+    )
     return np.asarray(connected_components(links, directed=False)[1][units])
 
 
@@ -50,9 +52,9 @@ class BlockFolds(Splitter):
     n_splits: int = 5
     random_state: int = 0
 
-    def _masks(self, slid: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
+    def _masks(self, is_landslide: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
         block = np.unique(groups, return_inverse=True)[1]
-        slides = np.bincount(block, slid)
+        slides = np.bincount(block, is_landslide)
         shuffled = np.random.default_rng(self.random_state).permutation(slides.size)
         order = shuffled[np.argsort(-slides[shuffled], kind="stable")]
         folds = max(1, min(self.n_splits, int(np.count_nonzero(slides))))

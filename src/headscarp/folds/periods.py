@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.folds.splitter import Splitter
 
 
@@ -15,8 +15,8 @@ class PeriodFolds(Splitter):
 
     max_splits: int = 40
 
-    def _masks(self, slid: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
-        periods = np.unique(groups[slid])
+    def _masks(self, is_landslide: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
+        periods = np.unique(groups[is_landslide])
         for tested in np.array_split(periods, max(1, min(self.max_splits, periods.size))):
             yield ~np.isin(groups, tested), np.isin(groups, tested)
 
@@ -32,8 +32,8 @@ class ForwardFolds(Splitter):
     max_splits: int = 5
     min_share: float = 0.1
 
-    def _masks(self, slid: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
-        periods, counts = np.unique(groups[slid], return_counts=True)
+    def _masks(self, is_landslide: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
+        periods, counts = np.unique(groups[is_landslide], return_counts=True)
         first = min(int(np.searchsorted(np.cumsum(counts), self.min_share * counts.sum())) + 1, periods.size - 1)
         for tested in np.array_split(periods[first:], max(1, min(self.max_splits, periods.size - first))):
             if tested.size:
@@ -46,6 +46,6 @@ class LaterFolds(Splitter):
 
     period: int
 
-    def _masks(self, slid: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
+    def _masks(self, is_landslide: Array, groups: Array) -> Iterator[tuple[Array, Array]]:
         for later in np.unique(groups[groups > self.period]):
             yield groups == self.period, groups == later

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 _LEAST_OVERLAP = 0.25  # of an outline's area, for it to count as found
 

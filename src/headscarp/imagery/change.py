@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
-from headscarp.grid import Grid
-from headscarp.imagery.correction import Corrected, Relief, sample_windows, sampled
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.imagery.correction import CorrectedScene, Relief, sample_windows, sampled
 from headscarp.imagery.fits import FEWEST_PIXELS, ndvi_of, spread_of
 from headscarp.terrain.surface import slope_of
 
@@ -25,8 +25,8 @@ _LEAST_SPREAD = (0.005, 0.01, 0.01, 0.03)  # in NDVI and the logarithms of the b
 
 @dataclass(frozen=True)
 class Change:
-    before: Corrected
-    after: Corrected
+    before: CorrectedScene
+    after: CorrectedScene
     relief: Relief
     min_slope_deg: float
     greenness: Array  # the typical NDVI before of each group
@@ -37,7 +37,9 @@ class Change:
     threshold: float = 0.0
 
     @classmethod
-    def fit(cls, before: Corrected, after: Corrected, grid: Grid, relief: Relief, min_slope_deg: float) -> Change:
+    def fit(
+        cls, before: CorrectedScene, after: CorrectedScene, grid: Grid, relief: Relief, min_slope_deg: float
+    ) -> Change:
         windows = sample_windows(grid, before.scene, after.scene)
         pixels = sampled(lambda tile: _measures(before, after, relief, tile), windows) if windows else np.empty((6, 0))
         pixels = pixels[:, np.isfinite(pixels).all(axis=0)]
@@ -91,7 +93,7 @@ def _score(redder: Array, barer: Array, scatter: float) -> Array:
     return np.asarray(np.minimum((redder + barer) / scatter, 3 * np.minimum(redder, barer) + 2))
 
 
-def _measures(before: Corrected, after: Corrected, relief: Relief, tile: Grid) -> Array:
+def _measures(before: CorrectedScene, after: CorrectedScene, relief: Relief, tile: Grid) -> Array:
     """NDVI before and slope; then NDVI and the logarithms of both bands after, and of red before."""
     gradient = relief.gradient(tile)
     old, new = before.read(tile, gradient), after.read(tile, gradient)

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import ndimage
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, OverlapError
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, OverlapError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.tasks import run_tasks
 from headscarp.imagery.fits import Normalisation, correlation, fit_minnaert, fit_normalisation, ndvi_of
 from headscarp.imagery.scene import ROLES, Scene
 from headscarp.io.projections import window_of
 from headscarp.io.rasters import kept_open
-from headscarp.notes import Notes
-from headscarp.tasks import run_tasks
 from headscarp.terrain.scales import interpolate
 from headscarp.terrain.surface import derivatives, illumination
 
@@ -76,7 +76,7 @@ class Relief:
 
 
 @dataclass(frozen=True)
-class Corrected:
+class CorrectedScene:
     """A scene and its fits. `light_correlation` has red's, near infrared's and NDVI's, before and after."""
 
     scene: Scene
@@ -122,13 +122,13 @@ def _flattened(bands: Array, light: Array, k: tuple[float, ...], sun_elevation_d
 
 
 def correct(
-    scene: Scene, grid: Grid, relief: Relief | None, notes: Notes, reference: Corrected | None = None
-) -> Corrected:
+    scene: Scene, grid: Grid, relief: Relief | None, notes: Notes, reference: CorrectedScene | None = None
+) -> CorrectedScene:
     """Fit a scene's correction over a grid in metres: for relief if given, then towards a `reference`."""
     windows = sample_windows(grid, scene)
     if not windows:
         raise OverlapError(f"{scene.name} does not overlap the area.\nCheck that it is the right file, and its CRS.")
-    corrected = _for_relief(scene, relief, windows, notes) if relief else Corrected(scene)
+    corrected = _for_relief(scene, relief, windows, notes) if relief else CorrectedScene(scene)
     if reference is None:
         return corrected
     shared = sample_windows(grid, scene, reference.scene)
@@ -150,7 +150,7 @@ def correct(
     return replace(corrected, normalisation=fit, samples={})
 
 
-def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes) -> Corrected:
+def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes) -> CorrectedScene:
     if scene.sun is None or not 0 < scene.sun[0] <= 90:
         raise DataError(
             f"{scene.name} does not say where the sun stood.\n"
@@ -185,4 +185,4 @@ def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes)
         + f"{hidden:.0%} is hidden or in shadow",
     )
     correlations = {name: (correlation(old, light), correlation(new, light)) for name, old, new in pairs}
-    return Corrected(scene, relief, k, None, correlations, {tuple(windows): after})
+    return CorrectedScene(scene, relief, k, None, correlations, {tuple(windows): after})

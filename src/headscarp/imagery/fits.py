@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 FEWEST_PIXELS = 200
 _LEAST_LIGHT_SPREAD = 0.01  # in the logarithm; under a high sun on gentle ground there is nothing to fit

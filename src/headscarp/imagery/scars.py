@@ -7,12 +7,12 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from headscarp.arrays import Array
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.shapes import outlines_of
+from headscarp.core.store import TiledArray
+from headscarp.core.tasks import run_tasks
 from headscarp.imagery.change import ELIGIBLE, GLARE, SCORE
-from headscarp.shapes import outlines_of
-from headscarp.store import TiledArray
-from headscarp.tasks import run_tasks
 
 _AROUND = np.ones((3, 3), bool)
 _MARGIN, _WIDEST = 4, 2048  # pixels round a patch that are looked at; and across the widest patch

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.io.dates import date_in_name, parse_dates
 from headscarp.io.products import Band, Product, find_product
 from headscarp.io.projections import LONGITUDE_LATITUDE, bounds_in
 from headscarp.io.rasters import FILL_VALUES, Raster, kept_open
 from headscarp.io.source import Source
-from headscarp.notes import Notes
 
 ROLES = ("red", "nir")
 _DESCRIBED = {"red": r"(?<!infra)(?<!infra-)\bred\b(?![ _-]?edge)|^XS2$", "nir": r"\bnir\b|near[ _-]?infra|^XS3$"}

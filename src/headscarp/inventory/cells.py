@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array, distinct
-from headscarp.errors import DataError
-from headscarp.grid import Grid
-from headscarp.shapes import Spans, count_up
+from headscarp.core.arrays import Array, distinct
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.shapes import Spans, count_up
 
 MAX_CELLS = 300_000_000
 

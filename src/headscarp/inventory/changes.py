@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from headscarp.arrays import Array, among
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array, among
+from headscarp.core.grid import Grid
 from headscarp.inventory.cells import Footprints
 
 KINDS = ("recovered", "shrunk", "enlarged", "new", "persisting")
@@ -40,7 +40,7 @@ def _with_neighbours(cells: Array, grid: Grid) -> Array:
 
 
 @dataclass(frozen=True)
-class Yearly:
+class YearlyInventory:
     """Each landslide's cells and year, and the years that were surveyed. `outlines` says whether a year lists all
     that is bare, or only what failed in it.
     """

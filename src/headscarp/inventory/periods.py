@@ -9,10 +9,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, listed
+from headscarp.core.notes import Notes
 from headscarp.io.labels import key_of, keys_of
-from headscarp.notes import Notes
 
 NO_PERIOD = -1
 

@@ -10,14 +10,14 @@ import shapely
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from headscarp.errors import DataError, OverlapError, listed
-from headscarp.grid import Grid
+from headscarp.core.errors import DataError, OverlapError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.io.dates import date_in_name, parse_dates
 from headscarp.io.labels import key_of, keys_of, label_of
 from headscarp.io.source import Source
 from headscarp.io.tables import find_column, plain
 from headscarp.io.vectors import place, read_features
-from headscarp.notes import Notes
 
 FROM_FILENAME = "filename"
 ANY_DATE = "*"  # the field with a usual name for a date, if there is one

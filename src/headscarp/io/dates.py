@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from headscarp.errors import DataError
+from headscarp.core.errors import DataError
 from headscarp.io.labels import codes_of
 from headscarp.io.source import Source
 

@@ -10,8 +10,8 @@ from uuid import uuid4
 import rasterio
 from rasterio.errors import RasterioError
 
+from headscarp.core.tasks import Memo, run_tasks
 from headscarp.io.source import Source
-from headscarp.tasks import Memo, run_tasks
 
 
 def fingerprint(source: Source, digests: Memo[Path, str]) -> str:

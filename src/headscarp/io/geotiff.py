@@ -10,10 +10,10 @@ import rasterio.shutil
 from rasterio._err import CPLE_BaseError
 from rasterio.errors import RasterioError
 
-from headscarp.arrays import Array
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.tasks import run_tasks, stage, thread_count
 from headscarp.io.styles import Legend, write_raster_style
-from headscarp.tasks import run_tasks, stage, thread_count
 
 _BLOCK = 512
 _SOFTWARE = "Headscarp"

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 _TRUTHS = {"true": "1", "false": "0"}
 

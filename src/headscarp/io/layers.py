@@ -16,10 +16,10 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
-from headscarp.errors import DataError, listed
+from headscarp.core.errors import DataError, listed
+from headscarp.core.notes import Notes
 from headscarp.io.source import SHAPEFILE_PARTS, Source
 from headscarp.io.tables import decoded
-from headscarp.notes import Notes
 
 ALL_LAYERS = "*"
 MAX_FEATURES, MAX_UNPACKED_BYTES = 20_000_000, 16 << 30
@@ -87,7 +87,7 @@ def _read(path: Path, layer: str, source: Source, notes: Notes | None) -> gpd.Ge
 
 def _encoding_of(table: Path, source: Source, notes: Notes | None) -> str | None:
     """Of a shapefile that states none, which GDAL would take for Latin-1."""
-    if source.unmended or not table.is_file() or table.with_suffix(".cpg").is_file():
+    if not table.is_file() or table.with_suffix(".cpg").is_file():
         return None
     with table.open("rb") as file:
         content = file.read(64 << 20)

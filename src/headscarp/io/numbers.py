@@ -6,8 +6,8 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
 from headscarp.io.source import Source
 
 _SPACING = str.maketrans({" ": None, "'": None, "\u2019": None, "\u2212": "-"})

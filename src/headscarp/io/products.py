@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
-from headscarp.errors import DataError
+from headscarp.core.errors import DataError
 from headscarp.io.source import Source
 from headscarp.io.tables import read_text
 

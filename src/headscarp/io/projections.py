@@ -9,9 +9,9 @@ from affine import Affine
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.grid import Grid
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 MAX_CELLS = 5_000_000_000

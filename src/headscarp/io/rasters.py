@@ -18,9 +18,9 @@ from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.vrt import WarpedVRT
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
 from headscarp.io.projections import bounds_in, crs_name, parse_crs, same_crs
 from headscarp.io.source import Source
 

@@ -1,13 +1,12 @@
 """A file to read, with what the user said about it and where they can say more."""
 
 import glob
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from headscarp.errors import DataError, StudyError, listed, suggestion
+from headscarp.core.errors import DataError, StudyError, listed, suggestion
 
 _INLINE: dict[str, Callable[[str], object]] = dict.fromkeys(("assume_crs", "layer", "encoding", "x", "y"), str) | {
     "band": int,
@@ -19,7 +18,7 @@ SHAPEFILE_PARTS = {".shp", ".shx", ".dbf", ".prj", ".cpg"}
 @dataclass(frozen=True)
 class Source:
     path: Path
-    section: str | None = None  # such as "[inventory] in study.toml"; None for a file named on the command line
+    section: str | None = None  # such as "[inventory] in study.toml"; None for a file given as an argument
     assume_crs: str | None = None
     layer: str | None = None  # of a vector file, or a workbook's sheet
     band: int | None = None
@@ -27,8 +26,7 @@ class Source:
     x: str | None = None
     y: str | None = None
     day_first: bool | None = None
-    unmended: bool = False  # read as an early model read it: no encoding, unit, margin or class code is worked out
-    inline: bool = False  # its settings go after its path; see `named`
+    inline: bool = False  # its settings go after its path; see `parse_source`
 
     @property
     def name(self) -> str:
@@ -38,7 +36,7 @@ class Source:
         """How to name one of this file's settings in a message."""
         if self.section:
             return f"`{key}` under {self.section}"
-        return f"{self.name}::{key}=..." if self.inline else f"--{key.replace('_', '-')}"
+        return f"{self.name}::{key}=..." if self.inline else f"`{key}=`"
 
     def require(self) -> None:
         if not self.path.exists():
@@ -70,10 +68,10 @@ class Source:
         return sorted({file.suffix.lower(): file for file in alike}.values())  # of each kind, the best match
 
 
-def named(text: str | Path) -> Source:
+def parse_source(text: str | Path) -> Source:
     """A file that a command has no options for. Its settings may follow its path.
 
-    >>> named("assets.gpkg::layer=roads").layer
+    >>> parse_source("assets.gpkg::layer=roads").layer
     'roads'
     """
     path, *pairs = str(text).split("::")
@@ -97,8 +95,3 @@ def expand(source: Source) -> list[Source]:
             f"No file matches {source.path}.\nCorrect the path{f' under {source.section}' if source.section else ''}."
         )
     return [replace(source, path=file) for file in found]
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

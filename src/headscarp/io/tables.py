@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
 
-from headscarp.errors import DataError, OutputError, listed
+from headscarp.core.errors import DataError, OutputError, listed
+from headscarp.core.notes import Notes
 from headscarp.io.labels import codes_of
 from headscarp.io.source import Source
-from headscarp.notes import Notes
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 MAX_BYTES, MAX_COLUMNS, MAX_SHEET_CELLS = 2 << 30, 20_000, 50_000_000

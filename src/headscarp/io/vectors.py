@@ -13,14 +13,14 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj.exceptions import ProjError
 
-from headscarp.errors import DataError, OutputError, OverlapError, listed
-from headscarp.grid import Grid
+from headscarp.core.errors import DataError, OutputError, OverlapError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.io.layers import has_marks, openable, plain_name, read_layer
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import LONGITUDE_LATITUDE, crs_name, extent_text, parse_crs, same_crs
 from headscarp.io.source import Source
 from headscarp.io.tables import find_column, is_table, plain, read_table
-from headscarp.notes import Notes
 
 X_NAMES = (
     "x",

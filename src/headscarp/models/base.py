@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -36,6 +36,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if layers.ndim != 3 or len(layers) != self.n_features_in_:
             raise ValueError(f"Expected {self.n_features_in_} layers x height x width, not shape {layers.shape}.")
         return self._share_map(layers, np.ones(layers.shape[1:], bool) if wanted is None else wanted)
+
+    def before_rain(self) -> "Classifier | None":
+        """The part that scores static factors alone, if the model keeps rain apart and has `add_rain`; else None."""
+        return None
+
+    def chosen_threshold(self) -> float | None:
+        """The score from which it flags a row, if its training settled one; else None."""
+        return None
+
+    def miss_cost(self) -> float | None:
+        """What a miss cost over what a false alarm cost in its training; None if it knows no costs."""
+        return None
 
     def _share(self, table: Array) -> Array:
         raise NotImplementedError

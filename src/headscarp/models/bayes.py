@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, gammaln, xlogy
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.models.base import Classifier
 from headscarp.models.forest.bins import CODES, MISSING, Bins
 
@@ -29,10 +29,12 @@ class BayesNetwork(Classifier):
         self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        table, slid, weight = self._training(X, y, sample_weight)
+        table, is_landslide, weight = self._training(X, y, sample_weight)
         self.bins_ = Bins.fit(table, self._category_mask())
         codes = self.bins_.encode(table.T)
-        counts = (np.bincount(column * np.intp(2) + slid, weight, 2 * CODES).reshape(CODES, 2) for column in codes)
+        counts = (
+            np.bincount(column * np.intp(2) + is_landslide, weight, 2 * CODES).reshape(CODES, 2) for column in codes
+        )
         self.states_ = np.array([_states(*pair) for pair in zip(counts, self.bins_.is_category, strict=True)])
         states = np.take_along_axis(self.states_, codes, axis=1)
         self.parents_, tables = np.zeros((len(codes),) * 2, bool), []
@@ -40,7 +42,7 @@ class BayesNetwork(Classifier):
         def counted(factor: int) -> Array:
             """Parents' states x own state x class."""
             cell, size = self._cell(factor, states)
-            found = np.bincount(cell * 2 + slid, weight, 2 * size) + self.prior
+            found = np.bincount(cell * 2 + is_landslide, weight, 2 * size) + self.prior
             return found.reshape(-1, int(self.states_[factor].max()) + 1, 2)
 
         for factor, parents in enumerate(self.parents_):
@@ -56,7 +58,9 @@ class BayesNetwork(Classifier):
             found = counted(factor)
             tables.append(np.diff(np.log(found / found.sum(axis=1, keepdims=True))).ravel())
         self.evidence_ = np.concatenate(tables)
-        self.log_odds_ = float(np.log((weight[slid].sum() + self.prior) / (weight[~slid].sum() + self.prior)))
+        self.log_odds_ = float(
+            np.log((weight[is_landslide].sum() + self.prior) / (weight[~is_landslide].sum() + self.prior))
+        )
         return self
 
     def is_sound(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 _EDGE = 1e-7  # keeps the log-odds of 0 and 1 finite
 
@@ -19,14 +19,14 @@ class Calibration:
     constant: float
 
     @classmethod
-    def fit(cls, score: Array, slid: Array, weight: Array, power: float | None = None) -> "Calibration":
+    def fit(cls, score: Array, is_landslide: Array, weight: Array, power: float | None = None) -> "Calibration":
         """By Poisson likelihood, so that the chances sum to the number of landslides."""
         log_odds = _log_odds(np.asarray(score, float))
-        typical = np.average(log_odds[slid], weights=weight[slid])
-        landslides = weight[slid].sum()
+        typical = np.average(log_odds[is_landslide], weights=weight[is_landslide])
+        landslides = weight[is_landslide].sum()
 
         def log_sum(power: float) -> float:
-            return float(logsumexp(power * log_odds[~slid], b=weight[~slid]))
+            return float(logsumexp(power * log_odds[~is_landslide], b=weight[~is_landslide]))
 
         def loss(power: float) -> float:  # with a weak pull towards 1, for inventories of a few landslides
             return float(log_sum(power) - power * typical + (power - 1) ** 2 / landslides)

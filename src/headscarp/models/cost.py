@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.folds import BlockFolds
 from headscarp.models.base import Classifier
 
@@ -49,21 +49,27 @@ class CostSensitive(Classifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         if self.form not in {"reweight", "threshold"}:
             raise ValueError(f'form must be "reweight" or "threshold", not {self.form!r}.')
-        table, slid, _ = self._training(X, y)
+        table, is_landslide, _ = self._training(X, y)
         if not get_tags(self.estimator).input_tags.allow_nan:
             self.fill_ = np.nansum(table, axis=0) / np.maximum(np.isfinite(table).sum(axis=0), 1)
             table = self._filled(table)
         self.cost_ = (
-            self._chosen(table, slid, np.arange(len(table)) if groups is None else groups)
+            self._chosen(table, is_landslide, np.arange(len(table)) if groups is None else groups)
             if self.cost == "auto"
             else float(self.cost)
         )
-        self.estimator_, self.threshold_ = self._fitted(table, slid, self.cost_), self.threshold_for(self.cost_)
+        self.estimator_, self.threshold_ = self._fitted(table, is_landslide, self.cost_), self.threshold_for(self.cost_)
         return self
 
     def predict(self, X: Any) -> Array:
         flagged = self.predict_proba(X)[:, -1] >= self.threshold_
         return np.asarray(self.classes_[flagged.astype(int)])
+
+    def chosen_threshold(self) -> float:
+        return self.threshold_
+
+    def miss_cost(self) -> float:
+        return self.cost_
 
     def threshold_for(self, cost: float) -> float:
         return 1 / (1 + cost) if self.form == "threshold" else 0.5
@@ -81,28 +87,28 @@ class CostSensitive(Classifier):
     def _filled(self, table: Array) -> Array:
         return np.where(np.isnan(table), self.fill_, table) if hasattr(self, "fill_") else table
 
-    def _fitted(self, table: Array, slid: Array, cost: float) -> Any:
+    def _fitted(self, table: Array, is_landslide: Array, cost: float) -> Any:
         if self.form == "threshold" or cost == 1:
-            return clone(self.estimator).fit(table, slid)
-        weight = np.where(slid, cost, 1.0)
+            return clone(self.estimator).fit(table, is_landslide)
+        weight = np.where(is_landslide, cost, 1.0)
         if has_fit_parameter(self.estimator, "sample_weight"):
-            return clone(self.estimator).fit(table, slid, sample_weight=weight / weight.mean())
+            return clone(self.estimator).fit(table, is_landslide, sample_weight=weight / weight.mean())
         rows = np.random.default_rng(self.random_state).choice(len(table), len(table), p=weight / weight.sum())
-        rows[0] = slid.argmin()  # a huge cost could leave no other ground at all
-        return clone(self.estimator).fit(table[rows], slid[rows])
+        rows[0] = is_landslide.argmin()  # a huge cost could leave no other ground at all
+        return clone(self.estimator).fit(table[rows], is_landslide[rows])
 
-    def _chosen(self, table: Array, slid: Array, groups: Array) -> float:
+    def _chosen(self, table: Array, is_landslide: Array, groups: Array) -> float:
         """More cost catches more and flags more, so the ladder can be searched by halves."""
-        splits, ladder = list(BlockFolds(3, self.random_state).split(None, slid, groups)), sorted(self.ladder)
+        splits, ladder = list(BlockFolds(3, self.random_state).split(None, is_landslide, groups)), sorted(self.ladder)
         if not splits:
             return 1.0
-        truth = np.concatenate([slid[test] for _, test in splits])
+        truth = np.concatenate([is_landslide[test] for _, test in splits])
 
         @cache
         def scores(cost: float) -> Array:
             return np.concatenate(
                 [
-                    self._fitted(table[train], slid[train], cost).predict_proba(table[test])[:, -1]
+                    self._fitted(table[train], is_landslide[train], cost).predict_proba(table[test])[:, -1]
                     for train, test in splits
                 ]
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
+from headscarp.core.arrays import Array, kernel
 
 _MARGIN = 0.1  # of a range; a sample misses the extremes of its own ground
 

@@ -11,21 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from headscarp import models
-from headscarp.arrays import Array
-from headscarp.errors import DataError
-from headscarp.models.forest.bins import Bins
-from headscarp.models.forest.trees import Trees
-from headscarp.models.smooth import Surface
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.models.stored_names import ATTRIBUTES, CLASSES, STORED_ATTRIBUTES, STORED_CLASSES
 
 FORMAT = 1
 MAX_BYTES, _MAX_HEADER_BYTES = 2 << 30, 64 << 20
 _HEADER = "model.json"
-_CLASSES: dict[str, Any] = {name: getattr(models, name) for name in models.__all__} | {
-    "Bins": Bins,
-    "Trees": Trees,
-    "Surface": Surface,
-}  # all that a file can name
 _DAMAGE = (
     *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError),
     *(AttributeError, LookupError, TypeError, ValueError, OverflowError, MemoryError),
@@ -80,7 +72,7 @@ def _flatten(value: Any, name: str, arrays: dict[str, Array]) -> Any:
     if isinstance(value, np.ndarray):
         arrays[f"{name}.npy"] = value
         return {"array": f"{name}.npy"}
-    if type(value) not in _CLASSES.values():
+    if type(value) not in STORED_CLASSES:
         return value
     settings = (
         {field.name: getattr(value, field.name) for field in fields(value)}
@@ -88,10 +80,12 @@ def _flatten(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         else value.get_params(False)
     )
     fitted = {key: part for key, part in vars(value).items() if key.endswith("_")}
-    settings, fitted = (
-        {key: _flatten(part, f"{name}.{key}", arrays) for key, part in parts.items()} for parts in (settings, fitted)
-    )
-    return {"class": type(value).__name__, "settings": settings, "fitted": fitted}
+
+    def flattened(parts: dict[str, Any]) -> dict[str, Any]:
+        stored = {STORED_ATTRIBUTES.get(key, key): part for key, part in parts.items()}
+        return {key: _flatten(part, f"{name}.{key}", arrays) for key, part in stored.items()}
+
+    return {"class": STORED_CLASSES[type(value)], "settings": flattened(settings), "fitted": flattened(fitted)}
 
 
 def _restore(value: Any, archive: zipfile.ZipFile, unread: set[str]) -> Any:
@@ -101,11 +95,11 @@ def _restore(value: Any, archive: zipfile.ZipFile, unread: set[str]) -> Any:
     if "array" in value:
         unread.remove(value["array"])
         return np.array(np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False), order="C")
-    restored = _CLASSES[value["class"]](
-        **{key: _restore(part, archive, unread) for key, part in value["settings"].items()}
+    restored = CLASSES[value["class"]](
+        **{ATTRIBUTES.get(key, key): _restore(part, archive, unread) for key, part in value["settings"].items()}
     )
     for key, part in value["fitted"].items():
         if key.startswith("_") or not key.endswith("_"):
             raise ValueError(f"{key} is not a fitted attribute")
-        setattr(restored, key, _restore(part, archive, unread))
+        setattr(restored, ATTRIBUTES.get(key, key), _restore(part, archive, unread))
     return restored

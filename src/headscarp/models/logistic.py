@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.models.base import Classifier
 from headscarp.models.forest.bins import Bins
 
 
-def fit_ridge(design: Array, slid: Array, weight: Array, penalty: float, tolerance: float) -> Any:
+def fit_ridge(design: Array, is_landslide: Array, weight: Array, penalty: float, tolerance: float) -> Any:
     """The penalty goes in the weights, since its parameter differs between releases of scikit-learn."""
-    return LogisticRegression(solver="newton-cholesky", tol=tolerance).fit(design, slid, weight / penalty)
+    return LogisticRegression(solver="newton-cholesky", tol=tolerance).fit(design, is_landslide, weight / penalty)
 
 
 class Logistic(Classifier):
@@ -26,7 +26,7 @@ class Logistic(Classifier):
         self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        table, slid, weight = self._training(X, y, sample_weight)
+        table, is_landslide, weight = self._training(X, y, sample_weight)
         is_category = self._category_mask()
         classes = iter(Bins.fit(table[:, is_category], is_category[is_category]).edges)
         terms = [
@@ -40,7 +40,7 @@ class Logistic(Classifier):
         spread = np.sqrt(np.einsum("ij,ij->j", design, design) / len(design))
         spread[spread < 1e-12] = np.inf
         with warnings.catch_warnings(action="ignore"):  # a class with no landslide has no finite coefficient
-            model = fit_ridge(design / spread, slid, weight, 2 * self.ridge, 1e-7)
+            model = fit_ridge(design / spread, is_landslide, weight, 2 * self.ridge, 1e-7)
         self.coefficients_, self.intercept_ = model.coef_[0] / spread, float(model.intercept_[0])
         return self
 

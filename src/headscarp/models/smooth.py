@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array, fused_kernel, halvings
+from headscarp.core.arrays import Array, fused_kernel, halvings
 from headscarp.models.forest.bins import CODES, MISSING, Bins
 from headscarp.models.forest.lanes import LANES, squared_distances
 from headscarp.models.logistic import fit_ridge
@@ -34,8 +34,8 @@ class Surface:
     heights: Array
 
     @classmethod
-    def fit(cls, bins: Bins, table: Array, slid: Array, weight: Array, rng: np.random.Generator) -> Surface:
-        rows, weight = _resampled(slid, weight, rng)
+    def fit(cls, bins: Bins, table: Array, is_landslide: Array, weight: Array, rng: np.random.Generator) -> Surface:
+        rows, weight = _resampled(is_landslide, weight, rng)
         codes, used = bins.encode(table[rows].T), np.isfinite(bins.edges).sum(axis=1)
         is_number = ~bins.is_category & (used > 0)
         scale = np.sqrt(12 * _SHARPNESS / np.log(2) / max(is_number.sum(), 1))
@@ -54,7 +54,7 @@ class Surface:
                 *map(np.ndarray.__getitem__, flags, codes[bins.is_category]),
             ]
         )
-        model = fit_ridge(design, slid[rows], weight, _PENALTY, 1e-5)
+        model = fit_ridge(design, is_landslide[rows], weight, _PENALTY, 1e-5)
         heights, *parts = np.split(model.coef_[0], np.cumsum([len(centres), *(flag.shape[1] for flag in flags)])[:-1])
         offsets = np.zeros(ranks.shape)
         offsets[bins.is_category] = np.reshape(
@@ -78,10 +78,10 @@ def _bumps(points: Array, centres: Array) -> Array:
     return np.asarray(np.exp2(2 * points @ centres.T - (points**2).sum(axis=1)[:, None] - (centres**2).sum(axis=1)))
 
 
-def _resampled(slid: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def _resampled(is_landslide: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Some thousands of rows of each class settle so few heights as well as all would. Weights come to sum to 1."""
     kept = np.zeros(weight.size)
-    for rows in (np.flatnonzero(slid), np.flatnonzero(~slid)):
+    for rows in (np.flatnonzero(is_landslide), np.flatnonzero(~is_landslide)):
         share = np.maximum(weight[rows], weight[rows].sum() / _ROWS_PER_CLASS * (rows.size > _ROWS_PER_CLASS))
         kept[rows] = np.where(rng.random(rows.size) * share < weight[rows], share, 0)
     return np.flatnonzero(kept), kept[kept > 0] / kept.sum()

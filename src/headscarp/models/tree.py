@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import betaincinv
 
-from headscarp.arrays import Array, kernel
+from headscarp.core.arrays import Array, kernel
 from headscarp.models.forest.bins import Bins
 from headscarp.models.forest.growing import Grower
 from headscarp.models.forest.splits import BITS, MAX_DRAWS
@@ -35,14 +35,14 @@ class Tree(Voter):
         self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        table, slid, weight = self._training(X, y, sample_weight)
+        table, is_landslide, weight = self._training(X, y, sample_weight)
         unit = min(_FINEST if np.ptp(weight) else 1, MAX_DRAWS // len(table))
         if not unit:
             raise ValueError(f"A tree takes at most {MAX_DRAWS:,} rows.")
         draws, self.bins_ = unit * len(table), Bins.fit(table, self._category_mask())
         rules = {"tries": table.shape[1], "min_rows": max(1, round(self.min_samples_leaf * unit)), "ratio_unit": unit}
         grower = Grower(
-            self.bins_.encode(table.T), slid, self.bins_.is_category, None, draws=draws, entropy=True, **rules
+            self.bins_.encode(table.T), is_landslide, self.bins_.is_category, None, draws=draws, entropy=True, **rules
         )
         counts = np.diff(np.round(np.cumsum(weight) * draws / weight.sum()), prepend=0)
         nodes, subsets = grower.grow(0, counts)

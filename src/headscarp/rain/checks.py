@@ -6,11 +6,11 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, OverlapError, listed
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, OverlapError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.io.vectors import place
-from headscarp.notes import Notes
 from headscarp.rain.network import Network, station_key
 
 NEIGHBOURS, NEIGHBOUR_M = 3, 30_000
@@ -28,7 +28,7 @@ def locate(network: Network, grid: Grid, notes: Notes) -> tuple[Network, Array]:
         except OverlapError as error:
             elsewhere.append(error)
     if not found:
-        advice = f"List {listed(network.names, 3)} with coordinates in `stations` under [rain], or --stations."
+        advice = f"List {listed(network.names, 3)} with coordinates in `stations` under [rain], or `stations=`."
         raise elsewhere[0] if elsewhere else DataError(f"The gauges in {network.name} have no coordinates.\n{advice}")
     places = pd.concat(found)
     places = places[~places.index.duplicated(keep="last")].reindex(map(station_key, network.names))
@@ -45,7 +45,7 @@ def locate(network: Network, grid: Grid, notes: Notes) -> tuple[Network, Array]:
     if not near.any():
         raise DataError(
             f"No gauge in {network.name} ({listed(names, 5)}) has a place near the area.\n"
-            "List them by those ids, with coordinates, in `stations` under [rain] or --stations."
+            "List them by those ids, with coordinates, in `stations` under [rain] or `stations=`."
         )
     return network.where(near), shapely.get_coordinates(places.array[near])
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.shapes import count_up
 from headscarp.rain.gauge import DAILY_H, Gauge, time_of
 from headscarp.rain.network import Network
-from headscarp.shapes import count_up
 
 Rule = Literal["paper", "agency"]
 RteForm = Literal["paper", "agency"]

@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
 from headscarp.rain.sums import inverse_distance, sum_covariances
 from headscarp.rain.variogram import MODELS, Model, Variogram
 

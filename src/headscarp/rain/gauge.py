@@ -9,9 +9,9 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.shapes import count_up
 from headscarp.rain.records import HOUR_S, LATER, MISSING, TRACE, Rows
-from headscarp.shapes import count_up
 
 DAILY_H = 12  # a total over more hours than this says nothing of a storm's course
 

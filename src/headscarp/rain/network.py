@@ -8,7 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.io.labels import key_of
 from headscarp.io.source import Source
 from headscarp.rain.gauge import DAILY_H, Gauge, time_of

@@ -7,19 +7,19 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, listed
+from headscarp.core.notes import Kind, Notes
+from headscarp.core.tasks import run_tasks
 from headscarp.io.labels import label_of
 from headscarp.io.source import Source, expand
 from headscarp.io.tables import find_column
 from headscarp.io.vectors import read_features
-from headscarp.notes import Kind, Notes
 from headscarp.rain.formats import read_records
 from headscarp.rain.formats.tables import STATION_NAMES
 from headscarp.rain.gauge import Gauge
 from headscarp.rain.network import Network, station_key
 from headscarp.rain.records import AMOUNT, HOUR_S, Records, Rows
-from headscarp.tasks import run_tasks
 
 MAX_GAUGE_HOURS = 1_000_000_000
 _FAULTS: dict[str, tuple[Kind, str]] = {

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import geopandas as gpd
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.io.source import Source
 
 # What a reading says. LATER means that its rain is included in the next amount.

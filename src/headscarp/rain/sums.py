@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headscarp.arrays import Array, fused_kernel, halvings
+from headscarp.core.arrays import Array, fused_kernel, halvings
 
 SPHERICAL, EXPONENTIAL, GAUSSIAN = range(3)
 _CHUNK = 512  # cells that stay in the cache while all gauges pass over them

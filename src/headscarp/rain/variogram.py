@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 Model = Literal["spherical", "exponential", "gaussian"]
 MODELS: tuple[Model, ...] = ("spherical", "exponential", "gaussian")

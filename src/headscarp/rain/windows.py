@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError
 from headscarp.io.dates import parse_dates
 from headscarp.io.source import Source
 from headscarp.rain.checks import WET_MM, nearest_neighbours

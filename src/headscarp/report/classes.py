@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 # Lightness falls steadily, so the order survives colour blindness and grey print.
 LEGEND = (

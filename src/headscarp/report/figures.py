@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.ticker import PercentFormatter
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 INK, _MODEL, _BASELINE = "#1f2428", "#b2182b", "#4a6b8a"
 

@@ -12,16 +12,16 @@ from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray
 from headscarp.factors.units import Units
-from headscarp.grid import Grid
 from headscarp.io.geotiff import write_cog
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
 from headscarp.report.classes import LEGEND, classify
 from headscarp.report.figures import INK, data_uri, image_uri
 from headscarp.sampling import Samples
-from headscarp.store import TiledArray
 from headscarp.terrain import hillshade
 
 OUTCOMES = {"Rightly not flagged": "#f2f5e6", "False alarm": "#fee391", "Miss": "#d7301f", "Hit": "#2166ac"}
@@ -70,7 +70,7 @@ class Backdrop:
         """A small map of one period's hits, misses and false alarms."""
         outcome = np.zeros(units.count + 1, np.uint8)
         outcome[units.labels.at(*np.divmod(tested.unit, units.labels.grid.shape[1])).astype(int)] = (
-            1 + 2 * tested.slid + flagged
+            1 + 2 * tested.is_landslide + flagged
         )
         thinning = -(-max(self.light.shape) // 480)
         labels = np.fmax(units.labels.overview(self.step(units.labels.grid) * thinning), -1).astype(int)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.store import TiledArray
 from headscarp.report import figures
 from headscarp.report.maps import OUTCOMES, Backdrop
 from headscarp.report.page import breaks_of, write_page
 from headscarp.report.webmap import ramp_layer, web_map
-from headscarp.store import TiledArray
 
 
 def write_run_report(

@@ -11,14 +11,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.grid import Grid
-from headscarp.imagery import Corrected
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import Spans
+from headscarp.imagery import CorrectedScene
 from headscarp.imagery.correction import sample_windows, sampled
-from headscarp.notes import Notes
 from headscarp.report.figures import image_uri
 from headscarp.report.page import write_page
-from headscarp.shapes import Spans
 
 _MOST_SHOWN, _CHIP_PIXELS = 120, 160
 
@@ -26,7 +26,7 @@ _MOST_SHOWN, _CHIP_PIXELS = 120, 160
 def write_sheet(
     path: Path,
     landslides: gpd.GeoDataFrame,
-    series: Sequence[Corrected],
+    series: Sequence[CorrectedScene],
     grid: Grid,
     pairs: pd.DataFrame,
     agreement: dict[str, dict[str, float]] | None,

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.store import TiledArray
 from headscarp.report.figures import replay_picture
 from headscarp.report.maps import Backdrop
 from headscarp.report.page import breaks_of, write_page
 from headscarp.report.run import save_pictures
 from headscarp.report.webmap import class_layer, ramp_layer, web_map
-from headscarp.store import TiledArray
 
 
 def write_forecast_report(

@@ -11,14 +11,14 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
 from PIL import Image
 
-from headscarp.arrays import Array
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.shapes import POLYGON, parts_of
+from headscarp.core.store import TiledArray
 from headscarp.io.styles import Legend
 from headscarp.report.classes import APPLICABILITY, LEGEND, classify
 from headscarp.report.figures import image_uri
 from headscarp.report.maps import NO_DATA, Backdrop
-from headscarp.shapes import POLYGON, parts_of
-from headscarp.store import TiledArray
 
 _STEPS = 100  # of a ramp
 _MOST_POINTS, _MOST_VERTICES = 20_000, 100_000

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.tasks import run_tasks
 from headscarp.factors import Area
-from headscarp.grid import Grid
-from headscarp.tasks import run_tasks
 
 
 class SurveyedCells:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.store import Workspace
 from headscarp.factors import Area, Factor, Stack
 from headscarp.factors.rain import Rainfall
 from headscarp.inventory import Period
 from headscarp.sampling.ground import look_up
-from headscarp.store import Workspace
 from headscarp.terrain import hillshade
 
 _PIXELS = 320

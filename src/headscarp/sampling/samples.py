@@ -7,16 +7,16 @@ from datetime import datetime
 
 import numpy as np
 
-from headscarp.arrays import Array, among, distinct
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array, among, distinct
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes, counted
+from headscarp.core.store import Workspace
 from headscarp.factors import Area, Factor, Stack
 from headscarp.factors.rain import Rainfall
-from headscarp.grid import Grid
 from headscarp.inventory import Footprints, Inventory, Period
 from headscarp.inventory.periods import NO_PERIOD
-from headscarp.notes import Notes, counted
 from headscarp.sampling.ground import SurveyedCells, look_up
-from headscarp.store import Workspace
 
 BACKGROUND, _CENSUS = -1, -2
 FEWEST_LANDSLIDES = 3
@@ -46,7 +46,7 @@ class Samples:
     y: Array
 
     @property
-    def slid(self) -> Array:
+    def is_landslide(self) -> Array:
         return np.asarray(self.landslide >= 0)
 
     @property
@@ -66,10 +66,10 @@ class Samples:
 
         If a period has too few others, it gives all it has. Taking a ratio twice changes nothing.
         """
-        steep = self.slid & (self.column("slope") > min_slope_deg) if min_slope_deg else self.slid
-        steep = steep if steep.any() else self.slid  # a small fold may have only gentle ones
+        steep = self.is_landslide & (self.column("slope") > min_slope_deg) if min_slope_deg else self.is_landslide
+        steep = steep if steep.any() else self.is_landslide  # a small fold may have only gentle ones
         order, most = np.random.default_rng(seed).permutation(steep.size), int(_MOST_ROWS / (1 + ratio))
-        slides, others = order[steep[order]][:most], order[~self.slid[order]]
+        slides, others = order[steep[order]][:most], order[~self.is_landslide[order]]
         others = others[np.argsort(self.period[others], kind="stable")]
         place = np.arange(others.size) - np.searchsorted(self.period[others], self.period[others])
         wanted = np.round(ratio * np.bincount(self.period[slides], minlength=len(self.periods)))
@@ -79,7 +79,7 @@ class Samples:
         return self.values[:, [factor.name for factor in self.factors].index(name)]
 
     def landslides_per_period(self) -> Array:
-        return np.bincount(self.period, self.weight * self.slid, len(self.periods)).round().astype(int)
+        return np.bincount(self.period, self.weight * self.is_landslide, len(self.periods)).round().astype(int)
 
 
 def draw_samples(
@@ -174,11 +174,11 @@ def _with_rain(samples: Samples, rain: Sequence[Rainfall], rows: Array, columns:
     notes.tally(
         "left out",
         "rain",
-        round(samples.weight[unknown & samples.slid].sum()),
+        round(samples.weight[unknown & samples.is_landslide].sum()),
         "landslide",
         "where a rain raster has no value",
     )
-    if unknown[samples.slid].all():
+    if unknown[samples.is_landslide].all():
         raise DataError("No landslide lies where its storm's raster has rain.\nCheck `rain` under [[events]].")
     return replace(
         samples, factors=samples.factors + rain[0].factors, values=np.hstack([samples.values, values])
@@ -239,8 +239,8 @@ def _background(
     role = np.repeat(roles, counts.sum(axis=1))
     slid_in = inventory.period[footprints.landslide]
     undated = slid_in == NO_PERIOD
-    slid = among(cells * periods.size + period, (footprints.cell * periods.size + slid_in)[~undated])
-    stable = ~slid & ~among(cells, footprints.cell[undated])
+    is_landslide = among(cells * periods.size + period, (footprints.cell * periods.size + slid_in)[~undated])
+    stable = ~is_landslide & ~among(cells, footprints.cell[undated])
     if not stable.any():
         raise DataError(
             f"{inventory.name} covers all the surveyed ground, so there is none to compare it with.\n"

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.factors import Stack
 from headscarp.factors.rain import Rainfall
 from headscarp.factors.units import Units
 from headscarp.inventory import Footprints, Inventory
 from headscarp.inventory.periods import NO_PERIOD
-from headscarp.notes import Notes
 from headscarp.sampling.samples import BACKGROUND, FEWEST_LANDSLIDES, Samples, rows_at
-from headscarp.store import Workspace
 
 _MOST_ROWS = 600_000  # beyond these, stable units are sampled
 _LEAST_SURVEYED = 0.5  # of a unit
@@ -43,9 +43,9 @@ def label_units(units: Units, inventory: Inventory, footprints: Footprints, leas
     ]  # overlaps count once
     covered = np.zeros((len(inventory.periods) + 1, units.count))
     np.add.at(covered, (period[once], unit[once]), cover[once])
-    slid = (covered > 0) & (covered >= least_share * layout.cells - 1e-9)
-    unsure = (layout.surveyed < _LEAST_SURVEYED) | (slid[NO_PERIOD] & ~slid[:NO_PERIOD])
-    return np.where(unsure, np.nan, slid[:NO_PERIOD])
+    is_landslide = (covered > 0) & (covered >= least_share * layout.cells - 1e-9)
+    unsure = (layout.surveyed < _LEAST_SURVEYED) | (is_landslide[NO_PERIOD] & ~is_landslide[:NO_PERIOD])
+    return np.where(unsure, np.nan, is_landslide[:NO_PERIOD])
 
 
 def sample_units(
@@ -68,11 +68,18 @@ def sample_units(
     kept = min(1, _MOST_ROWS / labels.size)
     chance = np.array([np.random.default_rng([seed, period]).random(units.count) for period in range(len(labels))])
     period, unit = np.nonzero((labels == 1) | ((labels == 0) & (chance < kept)))
-    slid, layout = labels[period, unit] == 1, units.layout
+    is_landslide, layout = labels[period, unit] == 1, units.layout
     notes.tally(
-        "read", inventory.name, slid.sum(), "failed unit", f"among {units.count:,}, counted once for each period"
+        "read",
+        inventory.name,
+        is_landslide.sum(),
+        "failed unit",
+        f"among {units.count:,}, counted once for each period",
     )
-    landslide, weight = np.where(slid, np.cumsum(slid) - 1, BACKGROUND), np.where(slid, 1, 1 / kept)
+    landslide, weight = (
+        np.where(is_landslide, np.cumsum(is_landslide) - 1, BACKGROUND),
+        np.where(is_landslide, 1, 1 / kept),
+    )
     samples = rows_at(
         layout.cell[unit],
         period,

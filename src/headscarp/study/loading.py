@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from headscarp.errors import StudyError
+from headscarp.core.errors import StudyError
 from headscarp.io.source import Source
 from headscarp.io.tables import read_text
 from headscarp.study.schema import Section, Study
@@ -46,7 +46,7 @@ def validated(section: type[_Section], options: dict[str, Any]) -> _Section:
     try:
         return section.model_validate(options)
     except ValidationError as error:
-        raise StudyError("\n".join(_explain(problem, "`{}`") for problem in error.errors())) from None
+        raise StudyError("\n".join(_explain(problem, "`{}=`") for problem in error.errors())) from None
 
 
 def checked(function: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _Returned]:
@@ -62,7 +62,7 @@ def checked(function: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _
                     choices[name].validate_python(value)
             except ValidationError as error:
                 wanted = " or ".join(problem["msg"].removeprefix("Input should be ") for problem in error.errors())
-                raise StudyError(f"`{name}` cannot be {str(value)[:40]!r}: {wanted}.") from None
+                raise StudyError(f"`{name}=` cannot be {str(value)[:40]!r}: {wanted}.") from None
         return function(*arguments, **keywords)
 
     return call

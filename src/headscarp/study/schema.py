@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
-from headscarp.errors import StudyError, listed, suggestion
+from headscarp.core.errors import StudyError, listed, suggestion
 from headscarp.factors.rain import RAIN_FACTORS
 from headscarp.factors.terrain import LOCAL_FACTORS
 from headscarp.imagery import Image
 from headscarp.inventory import Period
 from headscarp.io.labels import key_of, label_of
 from headscarp.io.projections import parse_crs
-from headscarp.io.source import Source, expand, named
+from headscarp.io.source import Source, expand, parse_source
 from headscarp.rain import Records
 from headscarp.rain.formats.clock import standard_offset_s
 from headscarp.rain.windows import parse_window
@@ -182,7 +182,7 @@ class RainSection(RecordsOptions):
         source = (
             self.stations.source(self.stations.path, section)
             if section
-            else replace(named(self.stations.path), **stated)
+            else replace(parse_source(self.stations.path), **stated)
         )
         return replace(source, assume_crs=source.assume_crs or self.assume_crs)
 
@@ -291,7 +291,6 @@ class Study(Section):
     model: ModelSection = ModelSection()
     compare: CompareSection = CompareSection()
     _file_name: str = "the study"
-    _unmended: bool = False  # see Source
 
     @property
     def recipe(self) -> Recipe:
@@ -327,7 +326,7 @@ class Study(Section):
         return self._source(self.factors[name], self.factors[name].path, f"factors.{name}")
 
     def _source(self, keys: Readable, path: Path, section: str) -> Source:
-        return replace(keys.source(path, self.section(section)), unmended=self._unmended)
+        return keys.source(path, self.section(section))
 
     def map_sources(self) -> list[Source]:
         """The files of the ground itself."""

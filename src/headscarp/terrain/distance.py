@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array, kernel, step
-from headscarp.grid import Grid
-from headscarp.shapes import LINE, POINT, Spans, edges_of, parts_of, segments_of
+from headscarp.core.arrays import Array, kernel, step
+from headscarp.core.grid import Grid
+from headscarp.core.shapes import LINE, POINT, Spans, edges_of, parts_of, segments_of
 
 _SMALLEST_BLOCK = 16
 

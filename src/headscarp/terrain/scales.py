@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
+from headscarp.core.arrays import Array, kernel
 from headscarp.terrain.surface import derivatives, slope_of
 
 MEASURES = ("height_above", "slope", "profile_curvature", "plan_curvature", "relief", "slope_spread", "alignment")

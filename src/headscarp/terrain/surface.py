@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel, step
+from headscarp.core.arrays import Array, kernel, step
 
 CellSize = float | tuple[float, float]  # width and height
 

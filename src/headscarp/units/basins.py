@@ -7,58 +7,19 @@ streams, and never along their own edges. Those that do not touch are worked at 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import StudyError
-from headscarp.grid import Grid
-from headscarp.store import TiledArray, Workspace
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.hydrology.squares import SIDE, Squares
 from headscarp.units.delineation import MAIN_STREAM, chosen_area, cut
-from headscarp.units.drainage import MOVES, OUTLET, Drainage
 from headscarp.units.half_basins import FACING, NO_SIDE, PLAIN
 from headscarp.units.merging import resultant
-
-SIDE = 3000  # cells along a square, unless its basins need more
-STREAM_M2 = 500_000
-_MOST_CELLS = 400_000_000  # routed at once
-
-
-@dataclass(frozen=True)
-class Squares:
-    grid: Grid
-    shape: tuple[int, int]
-    margin: int
-
-    @classmethod
-    def of(cls, grid: Grid, basin_m2: float, side: int = SIDE) -> Squares:
-        margin = max(side // 12, math.ceil(3 * math.sqrt(basin_m2 / grid.cell_area)))
-        side = max(side, 3 * margin)
-        if min(grid.size, (side + 2 * margin) ** 2) > _MOST_CELLS:
-            raise StudyError(
-                f"Basins of {basin_m2:,.0f} m2 have too many cells of {grid.cell_size[0]:g} m to route water through.\n"
-                "Use a smaller `min_area`, or a larger `cell_size`."
-            )
-        if grid.size <= (side + 2 * margin) ** 2:
-            return cls(grid, grid.shape, 0)
-        rows, columns = (math.ceil(length / math.ceil(length / side)) for length in grid.shape)
-        return cls(grid, (rows, columns), margin)
-
-    def window(self, square: Grid) -> Grid:
-        return square.padded(self.margin).overlap(self.grid)
-
-    def rounds(self) -> list[dict[Grid, Grid]]:
-        """For each round, its squares by their windows."""
-        rounds: dict[tuple[int, int], dict[Grid, Grid]] = {}
-        for square in self.grid.tiles(self.shape):
-            turn = square.top // self.shape[0] % 2, square.left // self.shape[1] % 2
-            rounds.setdefault(turn, {})[self.window(square)] = square
-        return list(rounds.values())
 
 
 @dataclass(frozen=True)
@@ -169,29 +130,3 @@ def _open_edges(window: Grid, grid: Grid) -> list[Grid]:
         (right < grid.right, (top, right - 1, bottom, right)),
     ]
     return [window.window(*edge) for is_open, edge in edges if is_open]
-
-
-def stream_lines(dem: TiledArray, workspace: Workspace, area_m2: float = STREAM_M2, side: int = SIDE) -> Array:
-    """A short line from each cell that drains at least so much ground to its receiver.
-
-    An area with no large basin still gets streams: those that drain a quarter of its largest.
-    """
-    grid, squares = dem.grid, Squares.of(dem.grid, area_m2, side)
-
-    def directions(square: Grid) -> Array:
-        heights = dem.band(window := squares.window(square))
-        if np.isnan(heights).all():
-            return np.full(square.shape, OUTLET, np.uint8)
-        drainage, least = Drainage.of(heights, grid.cell_size), area_m2 / grid.cell_area
-        least = least if squares.margin else min(least, drainage.drained.max() / 4)
-        ways = np.where(drainage.drained >= least, drainage.direction.clip(max=OUTLET), np.uint8(OUTLET))
-        return drainage.inner(ways)[square.slices_in(window)]
-
-    stored = workspace.compute("Routing water", grid, directions, squares.shape, lambda: ("streams", dem.key, area_m2))
-    lines = []
-    for square in grid.tiles(squares.shape):
-        ways = stored.band(square)
-        cells = np.argwhere(ways < OUTLET) + (square.top, square.left)
-        ends = np.stack([cells, cells + MOVES[ways[ways < OUTLET]]], axis=1)
-        lines.append(np.stack(grid.centres(ends[..., 0], ends[..., 1]), axis=-1))
-    return np.asarray(shapely.linestrings(np.concatenate(lines)))

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
-from headscarp.grid import Grid
-from headscarp.tasks import run_tasks
+from headscarp.core.arrays import Array, kernel
+from headscarp.core.grid import Grid
+from headscarp.core.tasks import run_tasks
+from headscarp.hydrology.drainage import Drainage
 from headscarp.terrain.surface import derivatives
-from headscarp.units.drainage import Drainage
 from headscarp.units.half_basins import GAP, PLAIN, find_regions, half_basins
 from headscarp.units.merging import Merger
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel, step
-from headscarp.shapes.patches import patches_of
-from headscarp.units.drainage import OUTLET, Drainage, offsets_of
+from headscarp.core.arrays import Array, kernel, step
+from headscarp.core.shapes.patches import patches_of
+from headscarp.hydrology.drainage import OUTLET, Drainage, offsets_of
 
 NO_SIDE, PLAIN, GAP = 0, -1, -2
 CELLS, EAST, NORTH, FACING = range(4)  # a region's sums: cells, their unit aspect vectors, and cells with an aspect
@@ -20,29 +20,33 @@ def half_basins(drainage: Drainage, least_cells: float) -> Array:
     """
     offsets = offsets_of(drainage.shape[1])
     return drainage.inner(
-        _label(drainage.direction, drainage.order, drainage.drained, drainage.main, offsets, least_cells)
+        _label(drainage.direction, drainage.order, drainage.flow_accumulation, drainage.main, offsets, least_cells)
     )
 
 
 @step
-def _is_confluence(cell: int, direction: Array, drained: Array, offsets: Array, least: float) -> bool:
+def _is_confluence(cell: int, direction: Array, flow_accumulation: Array, offsets: Array, least: float) -> bool:
     feeders = 0
     for way in range(8):
-        feeders += (direction[cell + offsets[way]] == (way + 4) & 7) & (drained[cell + offsets[way]] >= least)
+        feeders += (direction[cell + offsets[way]] == (way + 4) & 7) & (flow_accumulation[cell + offsets[way]] >= least)
     return feeders > 1
 
 
 @kernel
-def _label(direction: Array, order: Array, drained: Array, main: Array, offsets: Array, least: float) -> Array:
+def _label(
+    direction: Array, order: Array, flow_accumulation: Array, main: Array, offsets: Array, least: float
+) -> Array:
     """While it works, a stream's own cells are marked by a negative label. They end up on its left side."""
     labels, links = np.zeros(direction.size, np.int32), 0
     for cell in order:
         way = direction[cell]
         below = cell + offsets[way & 7]
         if way == OUTLET or labels[below] >= 0:
-            links += way == OUTLET and drained[cell] >= least
-            labels[cell] = labels[below] if way < OUTLET else -2 * links if drained[cell] >= least else NO_SIDE
-        elif drained[cell] >= least and _is_confluence(below, direction, drained, offsets, least):
+            links += way == OUTLET and flow_accumulation[cell] >= least
+            labels[cell] = (
+                labels[below] if way < OUTLET else -2 * links if flow_accumulation[cell] >= least else NO_SIDE
+            )
+        elif flow_accumulation[cell] >= least and _is_confluence(below, direction, flow_accumulation, offsets, least):
             links += 1
             labels[cell] = -2 * links
         elif main[below] == (way + 4) & 7:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
-from headscarp.shapes.patches import root_of
+from headscarp.core.arrays import Array, kernel
+from headscarp.core.shapes.patches import root_of
 from headscarp.units.half_basins import CELLS, EAST, FACING, NO_SIDE, NORTH, PLAIN, Regions
 
 _SLIVER = 4  # a region counts as small unless it is as wide as the side of the smallest square, over this

@@ -8,12 +8,12 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from headscarp.arrays import Array
-from headscarp.errors import listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import listed
+from headscarp.models.roc import Ranking
 from headscarp.sampling import Samples
 from headscarp.verification.holdout import HeldOut
 from headscarp.verification.learner import Learner
-from headscarp.verification.metrics import Ranking
 
 STEEP_DEG, ROADSIDE_M, ENOUGH_LANDSLIDES = 10, 100, 30
 
@@ -68,9 +68,9 @@ def gain_over_slope(tests: dict[str, HeldOut]) -> Iterator[Finding]:
 def random_gap(learner: Learner, samples: Samples, space: HeldOut) -> Iterator[Finding]:
     third = np.random.default_rng(0).random(space.rows.size) < 1 / 3
     train, test = samples.where(space.rows[~third]), samples.where(space.rows[third])
-    if all(0 < part.slid.sum() < part.slid.size for part in (train, test)):
+    if all(0 < part.is_landslide.sum() < part.is_landslide.size for part in (train, test)):
         random = Ranking(
-            learner.fit(train).predict_proba(test.values)[:, 1], test.slid, test.weight, test.period * 0
+            learner.fit(train).predict_proba(test.values)[:, 1], test.is_landslide, test.weight, test.period * 0
         ).auc
         honest = space.summary.model.auc.value
         yield Finding(
@@ -85,10 +85,10 @@ def random_gap(learner: Learner, samples: Samples, space: HeldOut) -> Iterator[F
 def steep_ground(samples: Samples, space: HeldOut) -> Iterator[Finding]:
     rows = samples.where(space.rows)
     steep = rows.column("slope") > STEEP_DEG
-    if (steep & rows.slid).any() and (steep & ~rows.slid).sum() >= 30:
+    if (steep & rows.is_landslide).any() and (steep & ~rows.is_landslide).sum() >= 30:
         whole, auc = (
             space.summary.model.auc.value,
-            Ranking(space.scores[steep], rows.slid[steep], rows.weight[steep], rows.period[steep] * 0).auc,
+            Ranking(space.scores[steep], rows.is_landslide[steep], rows.weight[steep], rows.period[steep] * 0).auc,
         )
         yield Finding(
             "only tells steep from flat",
@@ -116,9 +116,11 @@ def roads(samples: Samples) -> Iterator[Finding]:
 
 
 def coverage(samples: Samples) -> Iterator[Finding]:
-    steep = ~samples.slid & (samples.column("slope") >= np.quantile(samples.column("slope")[samples.slid], 0.25))
+    steep = ~samples.is_landslide & (
+        samples.column("slope") >= np.quantile(samples.column("slope")[samples.is_landslide], 0.25)
+    )
     if steep.any():
-        share = _inside(samples, samples.slid)[steep].mean()
+        share = _inside(samples, samples.is_landslide)[steep].mean()
         yield Finding(
             "covers part of the area",
             bool(share < 0.5),
@@ -142,8 +144,8 @@ def periods(samples: Samples) -> Iterator[Finding]:
         apart = [
             samples.periods[period].name
             for period in np.flatnonzero(counts >= 20)
-            if _inside(samples, samples.slid & (samples.period == period))[
-                samples.slid & (samples.period != period)
+            if _inside(samples, samples.is_landslide & (samples.period == period))[
+                samples.is_landslide & (samples.period != period)
             ].mean()
             < 0.3
         ]
@@ -162,7 +164,7 @@ def scars(samples: Samples) -> Iterator[Finding]:
     own = [
         (index, factor) for index, factor in enumerate(samples.factors) if factor.origin == "study" and not factor.of
     ]
-    slides, ground, suspects = samples.where(samples.slid), samples.where(~samples.slid), []
+    slides, ground, suspects = samples.where(samples.is_landslide), samples.where(~samples.is_landslide), []
     beside = ground.values[
         KDTree(np.column_stack([ground.x, ground.y])).query(np.column_stack([slides.x, slides.y]))[1]
     ]
@@ -193,7 +195,8 @@ def scars(samples: Samples) -> Iterator[Finding]:
 
 def _shares(samples: Samples, where: Array) -> tuple[float, float]:
     slides, land = (
-        float(np.average(where[rows], weights=samples.weight[rows])) for rows in (samples.slid, ~samples.slid)
+        float(np.average(where[rows], weights=samples.weight[rows]))
+        for rows in (samples.is_landslide, ~samples.is_landslide)
     )
     return slides, land
 

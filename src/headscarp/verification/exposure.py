@@ -8,11 +8,11 @@ import shapely
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from headscarp.arrays import Array
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray
+from headscarp.core.tasks import run_tasks
 from headscarp.inventory import Footprints
-from headscarp.store import TiledArray
-from headscarp.tasks import run_tasks
 
 _SUMS = ["cells", "flagged", "expected_landslides"]
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from headscarp.arrays import Array, among
+from headscarp.core.arrays import Array, among
+from headscarp.core.notes import Notes
+from headscarp.core.tasks import run_tasks
 from headscarp.folds import BlockFolds, ForwardFolds, LaterFolds, PeriodFolds, spatial_blocks
 from headscarp.models.calibration import Calibration
-from headscarp.notes import Notes
+from headscarp.models.roc import Confusion, Estimate, Ranking
 from headscarp.sampling import Samples
-from headscarp.tasks import run_tasks
 from headscarp.verification.learner import Learner
-from headscarp.verification.metrics import Confusion, Estimate, Ranking
 
 _LEVEL_ROWS = 8000  # of training background, to set how many landslides a fold's model expects
 Split = tuple[Array, Array]
@@ -78,7 +78,7 @@ def verify(learner: Learner, samples: Samples, notes: Notes, seed: int, cells: b
     block, side_m = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     plans = {}
     own = np.flatnonzero(samples.period == learner.period) if learner.period is not None else np.arange(block.size)
-    by_block = BlockFolds(random_state=seed).split(None, samples.slid[own], block[own])
+    by_block = BlockFolds(random_state=seed).split(None, samples.is_landslide[own], block[own])
     if splits := [(own[train], own[test]) for train, test in by_block]:
         method = f"{len(splits)} folds of blocks {side_m:,.0f} m wide, each tested on a model of the others"
         plans["space"] = Plan(method, splits, keeps_models=True)
@@ -92,9 +92,9 @@ def verify(learner: Learner, samples: Samples, notes: Notes, seed: int, cells: b
     for name, (splitter, others) in by_period.items():
         unseen = (
             _without_old_scars(samples, *split) if cells else split
-            for split in splitter.split(None, samples.slid, samples.period)
+            for split in splitter.split(None, samples.is_landslide, samples.period)
         )
-        if splits := [(train, test) for train, test in unseen if samples.slid[test].any()]:
+        if splits := [(train, test) for train, test in unseen if samples.is_landslide[test].any()]:
             names = [span_name(samples, test) for _, test in splits]
             plans[name] = Plan(f"each period tested on a model of {others}", splits, names)
     if samples.periods[0].start and "time" not in plans:
@@ -109,7 +109,7 @@ def threshold_of(fitted: Any) -> float:
 
 def _without_old_scars(samples: Samples, train: Array, test: Array) -> Split:
     """An inventory may map one scar again and again, and finding it where it was learned is no skill."""
-    learned = among(samples.unit[test], samples.unit[train[samples.slid[train]]])
+    learned = among(samples.unit[test], samples.unit[train[samples.is_landslide[train]]])
     return train, test[~learned]
 
 
@@ -131,13 +131,13 @@ def _fit_and_test(learner: Learner, samples: Samples, task: tuple[Split, bool]) 
     split, keeps_model = task
     train, tested = (samples.where(rows) for rows in split)
     fitted = learner.fit(train)
-    ground = train.where(np.flatnonzero(~train.slid)[:: -(-(~train.slid).sum() // _LEVEL_ROWS)])
+    ground = train.where(np.flatnonzero(~train.is_landslide)[:: -(-(~train.is_landslide).sum() // _LEVEL_ROWS)])
     seen, unseen = (fitted.predict_proba(part.values)[:, 1] for part in (ground, tested))
-    area = ground.weight * train.weight[~train.slid].sum() / ground.weight.sum()
-    chance = Calibration(1, 0).summing_to(float(train.weight @ train.slid), seen, area).chance(unseen)
+    area = ground.weight * train.weight[~train.is_landslide].sum() / ground.weight.sum()
+    chance = Calibration(1, 0).summing_to(float(train.weight @ train.is_landslide), seen, area).chance(unseen)
     return (
         unseen,
-        float(chance[~tested.slid] @ tested.weight[~tested.slid]),
+        float(chance[~tested.is_landslide] @ tested.weight[~tested.is_landslide]),
         threshold_of(fitted),
         fitted if keeps_model else None,
     )
@@ -148,25 +148,31 @@ def _judge(samples: Samples, block: Array, plan: Plan, outcomes: Sequence[_Outco
     names = plan.names or [f"Fold {number}" for number in range(1, len(splits) + 1)]
     scores, rows = np.concatenate(parts), np.concatenate([tested for _, tested in splits])
     fold = np.repeat(np.arange(len(splits)), [len(part) for part in parts])
-    slid, weight, block, slope_deg = (
-        samples.slid[rows],
+    is_landslide, weight, block, slope_deg = (
+        samples.is_landslide[rows],
         samples.weight[rows],
         block[rows],
         samples.column("slope")[rows],
     )
-    ours, slope = (Ranking(values, slid, weight, fold) for values in (scores, slope_deg))
+    ours, slope = (Ranking(values, is_landslide, weight, fold) for values in (scores, slope_deg))
     flagged = (scores >= np.array(thresholds)[fold]).astype(float)
 
     def skill(ranking: Ranking) -> Skill:
-        flags = flagged if ranking is ours else ranking.flagged(np.average(flagged[~slid], weights=weight[~slid]))
-        return Skill(ranking.estimate(block), ranking.success_curve(), Confusion.of(flags, slid, weight))
+        flags = (
+            flagged
+            if ranking is ours
+            else ranking.flagged(np.average(flagged[~is_landslide], weights=weight[~is_landslide]))
+        )
+        return Skill(ranking.estimate(block), ranking.success_curve(), Confusion.of(flags, is_landslide, weight))
 
     def landslides(among: Array) -> int:
-        return round(float(samples.weight[among] @ samples.slid[among]))
+        return round(float(samples.weight[among] @ samples.is_landslide[among]))
 
     rain = samples.rain_columns
     wet_slope = (
-        skill(Ranking(slope_deg * samples.values[rows, -rain:].mean(axis=1), slid, weight, fold)) if rain else None
+        skill(Ranking(slope_deg * samples.values[rows, -rain:].mean(axis=1), is_landslide, weight, fold))
+        if rain
+        else None
     )
     folds = [
         Fold(

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.cluster import hierarchy
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.tasks import run_tasks
 from headscarp.factors import Factor
+from headscarp.models.roc import auc
 from headscarp.sampling import Samples
-from headscarp.tasks import run_tasks
 from headscarp.verification.holdout import HeldOut
-from headscarp.verification.metrics import auc
 
 _RELATED = 0.6  # the mean rank correlation within a group
 _ROWS = 1200  # of each class, in each fold
@@ -38,16 +38,18 @@ class Response:
     rate: list[float]
 
 
-def drawn(samples: Samples, slid: bool, count: int, rng: np.random.Generator) -> Array:
+def drawn(samples: Samples, is_landslide: bool, count: int, rng: np.random.Generator) -> Array:
     """Rows of one class, drawn by weight, so that they can then count alike."""
-    rows = np.flatnonzero(samples.slid == slid)
+    rows = np.flatnonzero(samples.is_landslide == is_landslide)
     return rng.choice(rows, count, p=samples.weight[rows] / samples.weight[rows].sum())
 
 
 def related_groups(samples: Samples) -> list[list[int]]:
     """Shuffling one of two like factors would show neither to matter, so they go together; as does all rain."""
     rng = np.random.default_rng(0)
-    ground, slides = (np.nan_to_num(samples.values[drawn(samples, slid, 2 * _ROWS, rng)]) for slid in (False, True))
+    ground, slides = (
+        np.nan_to_num(samples.values[drawn(samples, is_landslide, 2 * _ROWS, rng)]) for is_landslide in (False, True)
+    )
     noise = rng.random(ground.shape)  # breaks ties at random
     ranks = np.array([np.lexsort(pair).argsort() for pair in zip(noise.T, ground.T, strict=True)])
     apart = 1 - np.abs(np.atleast_2d(np.corrcoef(ranks)))
@@ -80,7 +82,7 @@ def related_groups(samples: Samples) -> list[list[int]]:
 def importances(samples: Samples, test: HeldOut, groups: Sequence[list[int]]) -> list[Importance]:
     def losses(fold: int) -> list[float]:
         rng, own = np.random.default_rng(fold), samples.where(test.rows[test.fold == fold])
-        table = own.values[np.concatenate([drawn(own, slid, _ROWS, rng) for slid in (True, False)])]
+        table = own.values[np.concatenate([drawn(own, is_landslide, _ROWS, rng) for is_landslide in (True, False)])]
         stand_ins, tables = own.values[drawn(own, False, 2 * _ROWS, rng)], np.tile(table, (len(groups) + 1, 1, 1))
         for shuffled, group in zip(tables[1:], groups, strict=True):
             shuffled[:, group] = stand_ins[:, group]
@@ -99,18 +101,28 @@ def importances(samples: Samples, test: HeldOut, groups: Sequence[list[int]]) ->
 def response(samples: Samples, test: HeldOut, name: str) -> Response:
     factor, rows = next(factor for factor in samples.factors if factor.name == name), samples.where(test.rows)
     known = ~np.isnan(rows.column(name))
-    values, slid, weight, score = rows.column(name)[known], rows.slid[known], rows.weight[known], test.scores[known]
+    values, is_landslide, weight, score = (
+        rows.column(name)[known],
+        rows.is_landslide[known],
+        rows.weight[known],
+        test.scores[known],
+    )
     if factor.kind == "category":
         codes, step = np.unique(values, return_inverse=True)
     else:
         step = (
-            np.searchsorted(np.unique(np.quantile(values[~slid], np.arange(1, _STEPS) / _STEPS)), values)
-            if (~slid).any()
-            else slid * 0
+            np.searchsorted(np.unique(np.quantile(values[~is_landslide], np.arange(1, _STEPS) / _STEPS)), values)
+            if (~is_landslide).any()
+            else is_landslide * 0
         )
     land, slides, scores, middles = (
         np.bincount(step, part)
-        for part in (weight * ~slid, weight * slid, weight * ~slid * score, weight * ~slid * values)
+        for part in (
+            weight * ~is_landslide,
+            weight * is_landslide,
+            weight * ~is_landslide * score,
+            weight * ~is_landslide * values,
+        )
     )
     shown = np.sort(np.argsort(-land, kind="stable")[: min(_STEPS, np.count_nonzero(land))])
     rate = slides[shown] / land[shown] * land.sum() / max(slides.sum(), 1e-300)

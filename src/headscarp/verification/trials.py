@@ -5,12 +5,12 @@ from datetime import datetime
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
+from headscarp.core.notes import Notes
 from headscarp.folds import BlockFolds, spatial_blocks
-from headscarp.notes import Notes
+from headscarp.models.roc import auc
 from headscarp.sampling import Samples
 from headscarp.verification.holdout import span_name
-from headscarp.verification.metrics import auc
 
 POOLED, OWN_THIRD = "all later", "own third"
 _LEAST_TESTED = 0.2  # of the landslides, in the later periods
@@ -34,22 +34,26 @@ class Trial:
 def plan_trials(
     samples: Samples, wanted: tuple[str, ...], test_from: datetime | None, seed: int, notes: Notes
 ) -> list[Trial]:
-    counts, slid = samples.landslides_per_period(), samples.slid
-    third, largest = np.random.default_rng(seed).random(slid.size) < 1 / 3, int(counts.argmax())
+    counts, is_landslide = samples.landslides_per_period(), samples.is_landslide
+    third, largest = np.random.default_rng(seed).random(is_landslide.size) < 1 / 3, int(counts.argmax())
     events = [period for period in np.argsort(-counts, kind="stable")[:3].tolist() if counts[period] >= 10]
     block = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)[0]
-    blocks = [np.bincount(test, minlength=slid.size) > 0 for _, test in BlockFolds(3, seed).split(None, slid, block)]
+    blocks = [
+        np.bincount(test, minlength=is_landslide.size) > 0
+        for _, test in BlockFolds(3, seed).split(None, is_landslide, block)
+    ]
     later = samples.period >= _first_tested(samples, counts, test_from)
     trials = [Trial("random", "two thirds", ~third, {"one third": third}, largest)]
     trials += [
         Trial("space", f"all but fold {number}", ~test, {f"fold {number}": test})
         for number, test in enumerate(blocks, 1)
     ]
-    if (slid & later).any() and (slid & ~later).any():
+    if (is_landslide & later).any() and (is_landslide & ~later).any():
         each = {
-            samples.periods[period].name: samples.period == period for period in np.unique(samples.period[slid & later])
+            samples.periods[period].name: samples.period == period
+            for period in np.unique(samples.period[is_landslide & later])
         }
-        shown = int(np.bincount(samples.period[slid & later]).argmax())
+        shown = int(np.bincount(samples.period[is_landslide & later]).argmax())
         trials.append(Trial("time", span_name(samples, np.flatnonzero(~later)), ~later, {POOLED: later} | each, shown))
     for period in events if len(events) > 1 else ():
         own, others = (
@@ -77,18 +81,18 @@ def _first_tested(samples: Samples, counts: Array, test_from: datetime | None) -
     return max(int(np.flatnonzero(from_each_on >= _LEAST_TESTED)[-1]), int(np.flatnonzero(counts)[0]) + 1)
 
 
-def measures(score: Array, slid: Array, threshold: float) -> dict[str, float]:
+def measures(score: Array, is_landslide: Array, threshold: float) -> dict[str, float]:
     """Cell by cell. User's accuracy is precision, and producer's accuracy is recall. What is undefined is NaN."""
-    rejections, alarms, misses, hits = np.bincount(2 * slid + (score >= threshold), minlength=4).tolist()
+    rejections, alarms, misses, hits = np.bincount(2 * is_landslide + (score >= threshold), minlength=4).tolist()
 
     def share(part: float, rest: float) -> float:
         return part / (part + rest) if part + rest else np.nan
 
-    overall = (hits + rejections) / slid.size
-    chance = ((hits + alarms) * (hits + misses) + (rejections + misses) * (rejections + alarms)) / slid.size**2
-    classes = np.bincount(np.digitize(score[slid], [0.2, 0.4, 0.6, 0.8]), minlength=5) / slid.sum()
+    overall = (hits + rejections) / is_landslide.size
+    chance = ((hits + alarms) * (hits + misses) + (rejections + misses) * (rejections + alarms)) / is_landslide.size**2
+    classes = np.bincount(np.digitize(score[is_landslide], [0.2, 0.4, 0.6, 0.8]), minlength=5) / is_landslide.sum()
     return {
-        "auc": auc(score, slid),
+        "auc": auc(score, is_landslide),
         "true_positives": hits,
         "false_negatives": misses,
         "false_positives": alarms,

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.notes import Notes
+from headscarp.core.arrays import Array
+from headscarp.core.notes import Notes
 from headscarp.sampling import Samples
 from headscarp.verification.holdout import threshold_of
 from headscarp.verification.learner import Learner
@@ -25,7 +25,7 @@ def training_period(samples: Samples, notes: Notes) -> int:
     """The first period with the fullest history, among those with landslides and a later one to test."""
     history = samples.values[:, [factor.origin == "history" for factor in samples.factors]]
     active = np.flatnonzero(samples.landslides_per_period() >= 3)
-    candidates = active[:-1] if active.size > 1 else np.unique(samples.period[samples.slid])
+    candidates = active[:-1] if active.size > 1 else np.unique(samples.period[samples.is_landslide])
     known = [np.isfinite(history[samples.period == period]).any(axis=0).sum() for period in candidates]
     period = int(candidates[np.argmax(known)])
     if max(known) < history.shape[1]:
@@ -43,14 +43,14 @@ def yearly_skill(
     rows, flags = [], {}
     for name, one, table in (("history", learner, samples), ("baseline", baseline, samples.with_factors(plain))):
         fitted, tests = one.fit(table), {(learner.period, "1:1"): one.halves(table)[1]}
-        for period in np.unique(table.period[table.slid & (table.period > learner.period)]).tolist():
+        for period in np.unique(table.period[table.is_landslide & (table.period > learner.period)]).tolist():
             year = table.where(table.period == period)
             tests |= {(period, "1:1"): year.at_ratio(1, 0, learner.seed), (period, "all units"): year}
         for (period, balance), test in tests.items():
-            if test.slid.all() or not test.slid.any():
+            if test.is_landslide.all() or not test.is_landslide.any():
                 continue
             score = fitted.predict_proba(test.values)[:, 1]
-            found = measures(score, test.slid, threshold_of(fitted))
+            found = measures(score, test.is_landslide, threshold_of(fitted))
             since = samples.periods[period].span[0].year - samples.periods[learner.period].span[0].year
             about = {
                 "year": samples.periods[period].name,
@@ -61,7 +61,7 @@ def yearly_skill(
             }
             rows.append(
                 about
-                | {"units": int(test.slid.size), "failed": int(test.slid.sum())}
+                | {"units": int(test.is_landslide.size), "failed": int(test.is_landslide.sum())}
                 | {new: found[old] for old, new in _NAMES.items()}
             )
             if name == "history" and balance == "all units":

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from headscarp.errors import OutputError
-from headscarp.store.cache import Cache
-from headscarp.store.results import CACHE, PRIVATE, locked
+from headscarp.core.errors import OutputError
+from headscarp.core.store.cache import Cache
+from headscarp.core.store.results import CACHE, PRIVATE, locked
 
 
 def cache(out: str | Path, *, clear: bool = False) -> int:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from headscarp.errors import OverlapError
+from headscarp.core.errors import OverlapError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.factors.area import Dem, survey_outline
 from headscarp.factors.maps import map_reader
-from headscarp.grid import Grid
 from headscarp.imagery import Scene
 from headscarp.io.projections import window_of, working_grid
 from headscarp.io.rasters import Raster
-from headscarp.notes import Notes
-from headscarp.store import Workspace
 from headscarp.study import Study, load_study
 from headscarp.workflows.job import input_files
 from headscarp.workflows.prepare import read_events

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import StudyError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import StudyError
+from headscarp.core.tasks import run_tasks, stage
 from headscarp.factors import Factor
 from headscarp.factors.terrain import terrain_names
 from headscarp.io.tables import write_csv
@@ -22,7 +23,6 @@ from headscarp.study import Recipe, Study, load_study
 from headscarp.study.loading import validated
 from headscarp.study.recipes import RECIPES
 from headscarp.study.schema import CompareSection
-from headscarp.tasks import run_tasks, stage
 from headscarp.verification.audit import ENOUGH_LANDSLIDES
 from headscarp.verification.trials import Trial, measures, plan_trials
 from headscarp.workflows.job import Result, describe_area, describe_samples, job
@@ -77,12 +77,19 @@ def compare(
             "estimators": repr(estimators),
             "study": study.model_dump(mode="json"),
         }
-        kept = work.kept(repr(settings))
+        key = work.key(repr(settings))
         entries = [(trial, model, ratio) for trial in trials for model in models for ratio in plan.ratios]
         entries += [(trial, DEFAULT, 0) for trial in trials]
-        work.notes.tally("read", "an interrupted comparison", len(kept), "finished part")
+        work.notes.tally(
+            "read",
+            "an interrupted comparison",
+            sum(work.workspace.remembers((key, index)) for index in range(len(entries))),
+            "finished part",
+        )
         parts = run_tasks(
-            lambda index: kept.once(index, lambda: contest.enter(*entries[index])),
+            lambda index: work.workspace.remember(
+                lambda: (key, index), lambda: contest.enter(*entries[index]), lasting=False
+            ),
             range(len(entries)),
             "Comparing",
             anywhere=True,
@@ -156,11 +163,11 @@ class _Contest:
         return {"rows": self._baselines(trial), "maps": []} if model == DEFAULT else self._ladder(trial, model, ratio)
 
     def _tests(self, samples: Samples, trial: Trial, ratio: float) -> dict[str, Samples]:
-        steep = samples.slid & (samples.column("slope") > self.paper.min_slope_deg)
+        steep = samples.is_landslide & (samples.column("slope") > self.paper.min_slope_deg)
         return {
             name: samples.where(rows).at_ratio(ratio, self.paper.min_slope_deg, self.paper.seed)
             for name, rows in trial.tests.items()
-            if (steep & rows).any() and (~samples.slid & rows).any()
+            if (steep & rows).any() and (~samples.is_landslide & rows).any()
         }
 
     def _ladder(self, trial: Trial, model: Any, ratio: float) -> dict[str, list[Row]]:
@@ -180,7 +187,7 @@ class _Contest:
             same = cost == chosen.cost_ or recipe.cost_form == "threshold"
             fitted = chosen if same else replace(learner, estimator=learner.estimator.set_params(cost=cost)).fit(train)
             for name, test in tests.items():
-                found = measures(fitted.predict_proba(test.values)[:, 1], test.slid, chosen.threshold_for(cost))
+                found = measures(fitted.predict_proba(test.values)[:, 1], test.is_landslide, chosen.threshold_for(cost))
                 rows.append(_row(trial, name, model, ratio, cost, cost == chosen.cost_) | found)
             if (
                 self.lattice
@@ -203,14 +210,16 @@ class _Contest:
         samples, rows = self.data.samples.with_factors(_columns(self.data.samples, self.default)), []
         train = samples.where(trial.train)
         fitted = build_learner(self.default, samples.factors).fit(train)
-        cut = _best_cut(train.column("slope"), train.slid) / 90
+        cut = _best_cut(train.column("slope"), train.is_landslide) / 90
         for ratio in self.plan.ratios:
             for name, test in self._tests(samples, trial, ratio).items():
                 for model, score, threshold in (
                     (DEFAULT, fitted.predict_proba(test.values)[:, 1], 0.5),
                     (SLOPE, test.column("slope") / 90, cut),
                 ):
-                    rows.append(_row(trial, name, model, ratio, None, False) | measures(score, test.slid, threshold))
+                    rows.append(
+                        _row(trial, name, model, ratio, None, False) | measures(score, test.is_landslide, threshold)
+                    )
         return rows
 
 
@@ -227,8 +236,8 @@ def _row(trial: Trial, test: str, model: str, ratio: float, cost: float | None, 
     }
 
 
-def _best_cut(values: Array, slid: Array) -> float:
+def _best_cut(values: Array, is_landslide: Array) -> float:
     """The value that best separates the classes in training."""
     cuts = np.quantile(values, np.linspace(0, 1, 101))
-    below = [np.searchsorted(np.sort(values[rows]), cuts) / rows.sum() for rows in (~slid, slid)]
+    below = [np.searchsorted(np.sort(values[rows]), cuts) / rows.sum() for rows in (~is_landslide, is_landslide)]
     return float(cuts[np.argmax(below[0] - below[1])])

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from headscarp.core.store import Workspace
 from headscarp.factors.rain import UniformRainfall
 from headscarp.models import CostSensitive
 from headscarp.models.calibration import Calibration
 from headscarp.models.envelope import Envelope
 from headscarp.sampling import Samples
-from headscarp.store import Workspace
 from headscarp.study import Recipe, Study
 from headscarp.verification import HeldOut
 from headscarp.verification.counts import count_factor
@@ -26,7 +26,10 @@ _CURVES, _ORDINARY_ROWS = 6, 100
 
 def reference_storm(samples: Samples) -> UniformRainfall | None:
     """Uniform rain that brings about as many landslides as the average storm did: the root mean square, rounded."""
-    weight, rain = samples.weight * ~samples.slid, [factor.name for factor in samples.factors if factor.kind == "rain"]
+    weight, rain = (
+        samples.weight * ~samples.is_landslide,
+        [factor.name for factor in samples.factors if factor.kind == "rain"],
+    )
     mm = {name: float(f"{np.sqrt(np.average(samples.column(name) ** 2, weights=weight)):.2g}") for name in rain}
     return UniformRainfall(mm) if mm else None
 
@@ -61,9 +64,9 @@ def about_model(
 ) -> About:
     samples, space, storm = data.samples, tests.get("space"), reference_storm(data.samples)
     rows = space.rows if space else slice(None)
-    slid, weight = samples.slid[rows], samples.weight[rows]
+    is_landslide, weight = samples.is_landslide[rows], samples.weight[rows]
     scores = space.scores if space else model.predict_proba(samples.values)[:, 1]
-    signed = np.where(slid, weight / weight[slid].sum(), -weight / weight[~slid].sum())
+    signed = np.where(is_landslide, weight / weight[is_landslide].sum(), -weight / weight[~is_landslide].sum())
     best_break = max(breaks, key=lambda start: signed[scores >= start].sum())  # most caught for least land
     census = model.predict_proba(data.census.values)[:, 1], data.census.weight
     ordinary = samples.values[drawn(samples, False, _ORDINARY_ROWS, np.random.default_rng(0))]
@@ -77,12 +80,11 @@ def about_model(
         unit_area_m2=data.ground.units.min_area_m2 if data.ground.units else None,
         map_hashes=maps,
         tile_hashes=tiles,
-        mends_maps=not study._unmended,
         ground_known_from=data.stack.last_change,
         breaks=breaks,
         alert_score=model.threshold_ if isinstance(model, CostSensitive) else best_break,
-        calibration=Calibration.fit(scores, slid, weight, None if space else 1).summing_to(
-            float(samples.weight @ samples.slid), *census
+        calibration=Calibration.fit(scores, is_landslide, weight, None if space else 1).summing_to(
+            float(samples.weight @ samples.is_landslide), *census
         ),
         envelope=envelope,
         groups=related_groups(samples),

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.store import TiledArray
+from headscarp.core.tasks import stage
 from headscarp.factors.rain import ScaledRainfall
 from headscarp.factors.units import UnitRainfall, Units
 from headscarp.inventory.reading import Keep
-from headscarp.io.source import named
+from headscarp.io.source import parse_source
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import When, parse_window
 from headscarp.report.classes import classify
 from headscarp.report.maps import Backdrop
 from headscarp.report.storms import write_forecast_report
-from headscarp.store import TiledArray
 from headscarp.study.loading import checked
-from headscarp.tasks import stage
 from headscarp.terrain import Distance
 from headscarp.verification.counts import count_range
 from headscarp.workflows import incoming, mapping, places
@@ -71,7 +71,7 @@ def forecast(
         )
     zone = next((section.local_zone for section in (settings, about.study.rain) if section), None)
     window = parse_window(start, end, zone) if start and end else None
-    asset_files, incident_files = incoming.sources_of(assets), [named(incidents)] if incidents else []
+    asset_files, incident_files = incoming.sources_of(assets), [parse_source(incidents)] if incidents else []
     inputs = [
         *saved.sources(),
         *(incoming.gauge_sources(settings) if settings else files),
@@ -153,13 +153,13 @@ def _check_options(
     reach_m: float,
 ) -> None:
     if (start is None) != (end is None) or (start is None and total_mm is None):
-        raise StudyError("Give the storm's --start and --end.")
+        raise StudyError("Give the storm's `start=` and `end=`.")
     if total_mm is not None and has_rain:
-        raise StudyError("Give either --rain or --total, not both.")
+        raise StudyError("Give either `rain=` or `total_mm=`, not both.")
     if wettest_day_mm is not None and total_mm is None:
-        raise StudyError("--wettest-day goes with --total.")
+        raise StudyError("`wettest_day_mm=` goes with `total_mm=`.")
     if not (0 < scale <= 10 and 0 <= reach_m <= 10_000):
-        raise StudyError("--scale must be above 0 and at most 10, and --reach from 0 to 10,000 m.")
+        raise StudyError("`scale=` must be above 0 and at most 10, and `reach_m=` from 0 to 10,000 m.")
 
 
 def _unit_scores(units: Units, scores: TiledArray, about: About) -> pd.DataFrame:
@@ -187,7 +187,7 @@ def _overview(storm: Storm, backdrop: Backdrop, step: int) -> tuple[Array, Array
 def _describe_rain(rain_mm: Array, far: Array | None, backdrop: Backdrop, about: About) -> dict[str, Any]:
     known, seen = rain_mm[:, ~np.isnan(rain_mm[0])], np.array(list(about.wettest_mm.values()))
     if not known.size:
-        raise DataError("The rain does not cover the land of the run's area.\nCheck the raster given with --rain.")
+        raise DataError("The rain does not cover the land of the run's area.\nCheck the raster given with `rain=`.")
     return {
         "rain_mm": {
             name: {"mean": float(mm.mean()), "most": float(mm.max()), "most_seen": most}

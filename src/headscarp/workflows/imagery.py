@@ -12,21 +12,22 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace, result_file
+from headscarp.core.store.cache import sha256
 from headscarp.factors.area import Dem
-from headscarp.grid import Grid
-from headscarp.imagery import Corrected, Image, Scene, correct
+from headscarp.imagery import CorrectedScene, Image, Scene, correct
 from headscarp.imagery.agreement import agreement
 from headscarp.imagery.change import SCORE, Change
 from headscarp.imagery.correction import Relief
 from headscarp.imagery.scars import find_scars
 from headscarp.imagery.scene import ROLES, in_order
 from headscarp.io.projections import window_of, working_grid
-from headscarp.io.source import Source, named, sha256
+from headscarp.io.source import Source, parse_source
 from headscarp.io.vectors import read_vector, write_vector
-from headscarp.notes import Notes
-from headscarp.store import Workspace, result_file
 from headscarp.study.loading import checked, validated
 from headscarp.study.schema import ImageSection
 from headscarp.workflows.job import input_files, whole_raster, write_raster_file
@@ -45,7 +46,7 @@ _REASONS = {
 class Ndvi:
     """A fitted correction. Pixels are computed when they are asked for."""
 
-    corrected: Corrected
+    corrected: CorrectedScene
     grid: Grid
     notes: Notes
     inputs: list[Path]
@@ -118,7 +119,7 @@ def detect(
         raise StudyError("Detection needs two or more images, each with its own date.")
     grid = _within_dem(working_grid(scenes[0].grid), dem)
     inputs, relief = _inputs(entries, dem, reference), _relief(dem, grid)
-    truth = _reference(named(reference), grid, notes) if reference else None
+    truth = _reference(parse_source(reference), grid, notes) if reference else None
     first = correct(scenes[0], grid, relief, notes)
     series = [first, *(correct(scene, grid, relief, notes, first) for scene in scenes[1:])]
     least = max(1, int(np.ceil(min_area_m2 / grid.cell_area - 1e-6))) if min_area_m2 else 4
@@ -169,18 +170,18 @@ def _images(given: Sequence[Given], options: Mapping[str, Any]) -> list[Image]:
 
 def _inputs(images: Sequence[Image], *others: str | Path | None) -> list[Path]:
     return input_files(
-        [*(source for image in images for source in image.sources()), *(named(path) for path in others if path)]
+        [*(source for image in images for source in image.sources()), *(parse_source(path) for path in others if path)]
     )
 
 
 def _relief(dem: str | Path, grid: Grid) -> Relief:
-    opened = Dem.open(named(dem))
+    opened = Dem.open(parse_source(dem))
     step = max(1, int(min(working_grid(opened.raster.grid).cell_size) / max(grid.cell_size) + 0.01))
     return Relief(lambda tile: opened.read(tile)[0], step)
 
 
 def _within_dem(grid: Grid, dem: str | Path) -> Grid:
-    part = window_of(grid, Dem.open(named(dem)).raster.grid)
+    part = window_of(grid, Dem.open(parse_source(dem)).raster.grid)
     if not part.size:
         raise DataError(
             f"The images do not overlap {Path(dem).name}.\nCheck that they are the right files, and their CRS."

@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.errors import DataError, StudyError
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.factors.rain import (
     GaugeRainfall,
     Rainfall,
@@ -20,15 +23,12 @@ from headscarp.factors.rain import (
     measure_of,
     note_peaks_assumed,
 )
-from headscarp.grid import Grid
 from headscarp.io.rasters import is_raster
-from headscarp.io.source import Source, expand, named
+from headscarp.io.source import Source, expand, parse_source
 from headscarp.io.tables import is_table
-from headscarp.notes import Notes
 from headscarp.rain.gauge import record_mm
 from headscarp.rain.network import station_key
 from headscarp.rain.windows import DURATION_H, NoRainError, from_total
-from headscarp.store import Workspace
 from headscarp.study.loading import validated
 from headscarp.study.schema import RainSection, RecordsOptions
 from headscarp.workflows.saved import MODEL, SavedRun
@@ -47,7 +47,7 @@ class Storm:
 
 def sources_of(paths: Paths | None) -> list[Source]:
     listed = [paths] if isinstance(paths, str | Path) else paths or []
-    return [source for path in listed for source in expand(named(path))]
+    return [source for path in listed for source in expand(parse_source(path))]
 
 
 def open_storm_run(folder: str | Path) -> SavedRun:
@@ -63,7 +63,7 @@ def open_storm_run(folder: str | Path) -> SavedRun:
 def rain_raster(files: Sequence[Source]) -> Source | None:
     rasters = [source for source in files if not is_table(source) and is_raster(source)]
     if rasters and len(files) > 1:
-        raise StudyError("--rain takes gauge records, or one raster of the storm's total.\nSum several rasters first.")
+        raise StudyError("`rain=` takes gauge records, or one raster of the storm's total.\nSum several rasters first.")
     return rasters[0] if rasters else None
 
 
@@ -73,10 +73,10 @@ def gauge_settings(
     """New files are read as the run's were, unless options say otherwise. Its gauges' places are remembered."""
     own = saved.about.study.rain
     if not files and own is None:
-        raise StudyError("The run had no gauges.\nGive the storm with --rain or --total.")
+        raise StudyError("The run had no gauges.\nGive the storm with `rain=` or `total_mm=`.")
     if options.get("timezone") and not (options.get("local_timezone") or (own and own.local_zone)):
         raise StudyError(
-            "The study named no time zone, so there is none to convert the records to.\nGive it with --local-timezone."
+            "The study named no time zone, so there is none to convert the records to.\nGive it with `local_timezone=`."
         )
     keys = own.model_dump(exclude_defaults=True) if own else {}
     if files:
@@ -95,7 +95,7 @@ def gauge_sources(settings: RainSection) -> list[Source]:
         for source in records:
             source.require()
     except DataError as error:
-        raise DataError(f"{error}\nName the gauge records with --rain.") from None
+        raise DataError(f"{error}\nName the gauge records with `rain=`.") from None
     return records + [source for source in [settings.stations_source(None)] if source]
 
 
@@ -115,8 +115,8 @@ def from_gauges(saved: SavedRun, gauges: Gauges, window: Window, grid: Grid, not
         fell = gauges.during(*window, names)
     except NoRainError as error:
         raise NoRainError(
-            f"{error}\nChoose a --start and --end for which they have amounts, give other records with --rain, or use "
-            "--total."
+            f"{error}\nChoose a `start=` and `end=` for which they have amounts, give other records with `rain=`, or use "
+            "`total_mm=`."
         ) from None
     read = set(map(station_key, gauges.network.names))
     absent = [(name, *place) for name, place in saved.about.gauge_places.items() if station_key(name) not in read]
@@ -142,7 +142,7 @@ def what_if(
     hours, names = _hours(window) if window else 24, list(saved.about.reference_mm)
     if not 0 <= total_mm <= record_mm(np.array(hours)):
         raise StudyError(
-            f"{total_mm:g} mm in {hours:g} hours is not possible.\nChange --total, or give a longer --start to --end."
+            f"{total_mm:g} mm in {hours:g} hours is not possible.\nChange `total_mm=`, or give a longer `start=` to `end=`."
         )
     mm = {name: float(from_total(total_mm, hours, measure_of(name))) for name in names}
     if wettest_day_mm is None:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.errors import DataError, HeadscarpError, OutputError
+from headscarp.core.errors import DataError, HeadscarpError, OutputError
 from headscarp.inventory.reading import presence_fields
 from headscarp.io.dates import date_in_name, parse_dates
 from headscarp.io.labels import label_of
@@ -33,7 +33,7 @@ def init(folder: str | Path, out: str | Path | None = None) -> Path:
     """Write a commented study.toml for a folder, in it or at `out`, and return its path. No file is replaced."""
     folder, study = Path(folder), Path(out or Path(folder, "study.toml"))
     if study.exists():
-        raise OutputError(f"{study} exists.\nDelete it, or name another with --out.")
+        raise OutputError(f"{study} exists.\nDelete it, or name another with `out=`.")
     files = [file for file in sorted(folder.rglob("*")) if file.suffix.lower() in _RASTERS | _FEATURES]
     files = [
         file

@@ -15,22 +15,21 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, listed
-from headscarp.grid import Grid
-from headscarp.io.fingerprint import mosaic_tiles
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace, result_file, results_folder
+from headscarp.core.store.cache import Cache, versions
+from headscarp.core.store.results import CACHE, PRIVATE, SEAL
+from headscarp.core.store.workspace import TILE_SIZE
+from headscarp.core.tasks import run_tasks, using_cluster, using_threads
+from headscarp.io.fingerprint import fingerprint, mosaic_tiles
 from headscarp.io.geotiff import is_our_raster, write_cog
 from headscarp.io.projections import crs_name
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
-from headscarp.notes import Notes
 from headscarp.sampling import Samples
-from headscarp.store import Workspace, result_file, results_folder
-from headscarp.store.cache import Cache, versions
-from headscarp.store.kept import Kept
-from headscarp.store.results import CACHE, KEPT, PRIVATE, SEAL
-from headscarp.store.workspace import TILE_SIZE
-from headscarp.tasks import run_tasks, using_cluster, using_threads
 
 
 @dataclass(frozen=True)
@@ -92,12 +91,8 @@ class Work:
     def key(self, settings: str) -> str:
         """Stands for all the job's inputs, and some settings."""
         return hashlib.sha256(
-            repr((list(map(self.workspace.fingerprint, self.sources)), settings)).encode()
+            repr(([fingerprint(source, self.workspace.digests) for source in self.sources], settings)).encode()
         ).hexdigest()
-
-    def kept(self, settings: str) -> Kept:
-        """What an interrupted job with the same inputs and settings had finished."""
-        return Kept(self.workspace.folder.parent / KEPT, self.key(settings + versions()["headscarp"])[:24])
 
     def record(self, figures: dict[str, Any]) -> dict[str, Any]:
         """Write metrics.json with the figures and their provenance, and return it as it will read back."""
@@ -182,7 +177,7 @@ def describe_samples(samples: Samples) -> dict[str, Any]:
     for number, (period, count) in enumerate(
         zip(samples.periods, samples.landslides_per_period().tolist(), strict=True)
     ):
-        ground = samples.where((samples.period == number) & ~samples.slid)
+        ground = samples.where((samples.period == number) & ~samples.is_landslide)
         rain = [factor.name for factor in samples.factors if factor.kind == "rain" and ground.unit.size]
         periods.append(
             asdict(period)
@@ -190,8 +185,8 @@ def describe_samples(samples: Samples) -> dict[str, Any]:
         )
     return {
         "landslides": sum(period["landslides"] for period in periods),
-        "landslide_rows": int(samples.slid.sum()),
-        "background_rows": int((~samples.slid).sum()),
+        "landslide_rows": int(samples.is_landslide.sum()),
+        "background_rows": int((~samples.is_landslide).sum()),
         "periods": periods,
     }
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from headscarp.errors import StudyError
+from headscarp.core.errors import StudyError
 from headscarp.factors import Factor
-from headscarp.models import BayesNetwork, CostSensitive, Forest, GroundModel, Logistic, Tree, TriggerModel
+from headscarp.models import BayesNetwork, CostSensitive, Forest, Logistic, SusceptibilityModel, Tree, TriggerModel
 from headscarp.study import Recipe
 from headscarp.verification.learner import Learner
 
@@ -26,7 +26,7 @@ def build_learner(
         "categorical_features": categories,
     }
     if estimator is None and recipe.algorithm == "ground":
-        ground = GroundModel(recipe.trees, **trees)
+        ground = SusceptibilityModel(recipe.trees, **trees)
         return Learner(TriggerModel(ground, rain) if rain else ground, tries_history=recipe.history == "auto")
     if estimator is None:
         estimator = {

@@ -9,19 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.core.tasks import run_tasks
 from headscarp.factors import Area, Stack
 from headscarp.factors.rain import Rainfall
 from headscarp.factors.units import Units
-from headscarp.grid import Grid
 from headscarp.io.geotiff import write_cog
 from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
 from headscarp.models.envelope import Envelope
 from headscarp.report.classes import APPLICABILITY, LEGEND, classify
-from headscarp.store import TiledArray, Workspace
-from headscarp.tasks import run_tasks
 
 MAPS = ("susceptibility.tif", "probability.tif", "classes.tif", "classes.qml", "applicability.tif", "applicability.qml")
 LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class break
@@ -63,7 +63,7 @@ class Mapper:
         """The scores under its rain, if it has any; and those before rain, if the model keeps the two apart."""
         if self.rain is None or not isinstance(model, TriggerModel):
             return self.scores(model, envelope, key), None
-        ground = replace(self, rain=None).scores(model.ground_, envelope, key)
+        ground = replace(self, rain=None).scores(model.susceptibility_, envelope, key)
         return add_rain(model, envelope, ground.read, self.rain, ground.grid, self.workspace), ground
 
     def uncertainty(self, models: Sequence[Any]) -> TiledArray:
@@ -101,7 +101,7 @@ def add_rain(
         if land := int(np.count_nonzero(~np.isnan(bands[SCORE]))):
             rain_mm = rain.on(tile)
             bands[SCORE] = model.add_rain(bands[SCORE], rain_mm)
-            bands[UNLIKE] += 2 * envelope.is_outside(rain_mm, model.ground_.n_features_in_)
+            bands[UNLIKE] += 2 * envelope.is_outside(rain_mm, model.susceptibility_.n_features_in_)
         return bands, {"land": land}
 
     return workspace.compute("Adding the rain", grid, score)

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.grid import Grid
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import TiledArray
 from headscarp.inventory import read_landslides
 from headscarp.inventory.periods import note_left_out
 from headscarp.inventory.reading import ANY_DATE, Keep
@@ -17,9 +19,7 @@ from headscarp.io.labels import label_of
 from headscarp.io.source import Source
 from headscarp.io.tables import find_column
 from headscarp.io.vectors import read_vector
-from headscarp.notes import Notes
 from headscarp.report.classes import LEGEND, classify
-from headscarp.store import TiledArray
 from headscarp.study.schema import RainSection
 from headscarp.verification.exposure import distance_to_flagged, scores_under
 from headscarp.workflows.job import rows_of

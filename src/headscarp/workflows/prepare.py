@@ -7,7 +7,11 @@ from datetime import datetime
 import geopandas as gpd
 import numpy as np
 
-from headscarp.errors import DataError, StudyError, listed
+from headscarp.core.errors import DataError, StudyError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.core.tasks import stage
 from headscarp.factors import Area, Factor, Layer, Stack, load_area, map_layer, terrain_layers
 from headscarp.factors.area import Dem
 from headscarp.factors.history import History
@@ -15,19 +19,15 @@ from headscarp.factors.layers import Timed
 from headscarp.factors.rain import GaugeRainfall, Rainfall
 from headscarp.factors.units import UnitRainfall, Units, summarised
 from headscarp.factors.vegetation import Vegetation
-from headscarp.grid import Grid
+from headscarp.hydrology import stream_lines
 from headscarp.inventory import Footprints, Inventory, read_landslides
-from headscarp.inventory.changes import Yearly
+from headscarp.inventory.changes import YearlyInventory
 from headscarp.io.projections import working_grid
-from headscarp.notes import Notes
 from headscarp.rain.windows import NoRainError
 from headscarp.sampling import Samples, draw_samples
 from headscarp.sampling.units import label_units, sample_units
-from headscarp.store import Workspace
 from headscarp.study import Recipe, Study
-from headscarp.tasks import stage
 from headscarp.terrain import Distance
-from headscarp.units.basins import stream_lines
 from headscarp.workflows.sizing import needs_of
 from headscarp.workflows.storms import Gauges, load_gauges, period_rain, sort_into_periods
 from headscarp.workflows.units import Outlines, study_units
@@ -97,7 +97,7 @@ def prepare(study: Study, workspace: Workspace, notes: Notes, recipe: Recipe | N
             area, inventory, footprints, ground.stack, rain, workspace, notes, ratio=recipe.ratio or 0, **sizes
         )
     _check_factors_vary(rows[0], study, notes)
-    if recipe.min_slope_deg and not (rows[0].column("slope")[rows[0].slid] > recipe.min_slope_deg).any():
+    if recipe.min_slope_deg and not (rows[0].column("slope")[rows[0].is_landslide] > recipe.min_slope_deg).any():
         raise DataError(
             f"No landslide is steeper than {recipe.min_slope_deg:g} degrees.\nLower `min_slope_deg` under [model]."
         )
@@ -125,7 +125,7 @@ def open_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
 
 def read_events(
     study: Study, recipe: Recipe, grid: Grid, workspace: Workspace, notes: Notes
-) -> tuple[Inventory, Footprints, Yearly | None, Gauges | None, list[Rainfall]]:
+) -> tuple[Inventory, Footprints, YearlyInventory | None, Gauges | None, list[Rainfall]]:
     """The landslides by period, and each period's rain."""
     landslides, footprints, yearly = _read_inventory(study, grid, notes)
     gauges = load_gauges(study.rain, study.section, grid, notes) if study.rain else None
@@ -134,7 +134,9 @@ def read_events(
     return inventory, footprints, yearly, gauges, rain
 
 
-def _read_inventory(study: Study, grid: Grid, notes: Notes) -> tuple[gpd.GeoDataFrame, Footprints, Yearly | None]:
+def _read_inventory(
+    study: Study, grid: Grid, notes: Notes
+) -> tuple[gpd.GeoDataFrame, Footprints, YearlyInventory | None]:
     section, offset_s = study.inventory, study.rain.local_offset_s if study.rain else None
     with stage("Reading the inventory"):
         landslides = read_landslides(
@@ -147,14 +149,14 @@ def _read_inventory(study: Study, grid: Grid, notes: Notes) -> tuple[gpd.GeoData
         return landslides, footprints, None
     year = (landslides["end"] - np.timedelta64(1, "s")).dt.year.where(dated).to_numpy()  # when it was surely there
     surveyed = frozenset(section.years) | frozenset(year[dated].astype(int).tolist())
-    return landslides, footprints, Yearly(footprints, year, surveyed, section.outlines, grid)
+    return landslides, footprints, YearlyInventory(footprints, year, surveyed, section.outlines, grid)
 
 
 def build_ground(
     study: Study,
     recipe: Recipe,
     area: Area,
-    yearly: Yearly | None,
+    yearly: YearlyInventory | None,
     gauges: Gauges | None,
     workspace: Workspace,
     notes: Notes,

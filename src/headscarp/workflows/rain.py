@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from headscarp.core.notes import Notes
+from headscarp.core.store import result_file
 from headscarp.io.projections import plane_for
 from headscarp.io.tables import write_csv
-from headscarp.notes import Notes
 from headscarp.rain import Network, find_events, find_storms, read_network, yearly_peaks
 from headscarp.rain.checks import contradictions, locate, review
 from headscarp.rain.events import RteForm, Rule
-from headscarp.store import result_file
 from headscarp.study.loading import checked, validated
 from headscarp.study.schema import RainSection
 from headscarp.workflows.incoming import Paths, gauge_sources, sources_of

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from pyproj import Transformer
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError, listed
-from headscarp.grid import Grid
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import is_true_metres, local_crs, parse_crs, working_grid
 from headscarp.io.rasters import FILL_VALUES, Raster
-from headscarp.io.source import Source, named
+from headscarp.io.source import Source, parse_source
 from headscarp.io.tables import find_column
 from headscarp.io.vectors import place, read_features
-from headscarp.notes import Notes
 from headscarp.rain import Idw, Kriging, Variogram
 from headscarp.rain.checks import REACH_M
 from headscarp.rain.formats.amounts import parse_amounts
@@ -55,7 +55,7 @@ class RainGrid:
     def write(self, out: str | Path, variance: str | Path | None = None) -> None:
         """Write the field, and on request its variance, in bounded memory."""
         if variance and Path(variance).resolve() == Path(out).resolve():
-            raise StudyError("The variance needs a file of its own.\nChange --variance.")
+            raise StudyError("The variance needs a file of its own.\nChange `variance=`.")
         jobs = [(variance, self._variance, "Kriging variance")] if variance else []
         for path, function, title in [*jobs, (out, self._rain, "Rain")]:
             write_raster_file(path, self.like.grid, function, title, self.inputs)
@@ -66,7 +66,7 @@ class RainGrid:
 
     def _variance(self, tile: Grid) -> Array:
         if not isinstance(self.field, Kriging):
-            raise StudyError("Only kriging has a variance.\nUse --method kriging.")
+            raise StudyError('Only kriging has a variance.\nUse `method="kriging"`.')
         return self.field.variance(*self._cells(tile))
 
     def _cells(self, tile: Grid) -> tuple[Array, Array, Array | None]:
@@ -106,7 +106,7 @@ def rain_grid(
         )
     source, raster, notes = (
         Source(Path(points), assume_crs=assume_crs, x=x, y=y),
-        Raster.open(replace(named(like), band=named(like).band or 1)),
+        Raster.open(replace(parse_source(like), band=parse_source(like).band or 1)),
         Notes(),
     )
     rows = read_features(source, [value], notes)
@@ -131,7 +131,7 @@ def rain_grid(
         )
         known &= ~np.isnan(heights)
     if not known.any():
-        raise DataError(f'{source.name} has no point with an amount in "{value}".\nCheck --value.')
+        raise DataError(f'{source.name} has no point with an amount in "{value}".\nCheck `value=`.')
     east, north = rows.centroid.get_coordinates().to_numpy()[known].T
     if method == "idw":
         field: Idw | Kriging = Idw(east, north, mm[known], power)

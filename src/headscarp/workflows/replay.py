@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.tasks import run_tasks
 from headscarp.factors.rain import GaugeRainfall
 from headscarp.factors.units import UnitRainfall
 from headscarp.inventory.reading import Keep
-from headscarp.io.source import named
+from headscarp.io.source import parse_source
 from headscarp.io.tables import write_csv
 from headscarp.rain.windows import NoRainError, When, parse_window
 from headscarp.report.maps import Backdrop
 from headscarp.report.storms import write_replay_report
-from headscarp.tasks import run_tasks
 from headscarp.workflows import incoming, places
 from headscarp.workflows.incoming import Paths
 from headscarp.workflows.job import Result, job, rows_of
@@ -48,9 +48,9 @@ def replay(
     A day has an alert if at least `alert_share` of the land is flagged. The other options are those of `forecast`.
     """
     if not (1 <= window_days <= 30 and 0 < alert_share <= 1):
-        raise StudyError("--window must be from 1 to 30 days, and --alert-share above 0 and at most 1.")
+        raise StudyError("`window_days=` must be from 1 to 30 days, and `alert_share=` above 0 and at most 1.")
     saved = incoming.open_storm_run(run)
-    about, reports = saved.about, named(incidents)
+    about, reports = saved.about, parse_source(incidents)
     if incoming.rain_raster(incoming.sources_of(rain)):
         raise StudyError("A replay needs gauge records, since a raster has only one total.")
     settings = incoming.gauge_settings(saved, incoming.sources_of(rain), stations, records)
@@ -66,7 +66,7 @@ def replay(
         )
         if "start" not in reported:
             raise DataError(
-                f"A replay needs the day of each incident in {reports.name}.\nName that field with --incident-date."
+                f"A replay needs the day of each incident in {reports.name}.\nName that field with `incident_date=`."
             )
         cells = np.floor(grid.locate(reported["x"].to_numpy(), reported["y"].to_numpy())).astype(np.int64)
         backdrop = Backdrop.open(saved.source(HILLSHADE))

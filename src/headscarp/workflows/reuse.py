@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from pyproj import Transformer
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, OverlapError, StudyError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, OverlapError, StudyError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.factors import Factor, Layer, Stack
 from headscarp.factors.rain import UniformRainfall
 from headscarp.factors.units import MOST_SHARES
-from headscarp.grid import Grid
 from headscarp.io.labels import key_of
 from headscarp.io.projections import LONGITUDE_LATITUDE, bounds_in, extent_text
-from headscarp.io.source import named
-from headscarp.notes import Notes
+from headscarp.io.source import parse_source
 from headscarp.report.maps import Backdrop
 from headscarp.report.run import write_applied_report
-from headscarp.store import Workspace
 from headscarp.study.loading import validated
 from headscarp.study.schema import AreaSection
 from headscarp.verification.importance import drivers
@@ -42,7 +42,7 @@ def apply(
 
     `factors` gives that area's file for each of the study's maps; any other is read from the study's own file.
     """
-    saved, source = SavedRun.open(run), named(dem)
+    saved, source = SavedRun.open(run), parse_source(dem)
     about, study, factors = saved.about, saved.about.study, factors or {}
     if unknown := set(factors) - set(study.factors):
         raise StudyError(
@@ -150,7 +150,7 @@ def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.
         if not (area and stack and area.land(cell).all()):
             covered = extent_text(bounds_in(grid, LONGITUDE_LATITUDE) if lonlat else grid.bounds)
             advice = "Choose a place on its land" + (
-                "." if lonlat else ", or give longitude and latitude with --lonlat."
+                "." if lonlat else ", or give longitude and latitude with `lonlat=True`."
             )
             raise StudyError(f"The map has no score at {x:.8g}, {y:.8g}. It covers {covered}.\n{advice}")
         values = np.append(stack.read(cell), list(about.reference_mm.values())).astype(np.float32)

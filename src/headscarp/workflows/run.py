@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from headscarp.core.store.workspace import TILE_SIZE
+from headscarp.core.tasks import stage
 from headscarp.io.geotiff import write_cog
 from headscarp.io.tables import write_csv
 from headscarp.models.file import SavedModel
 from headscarp.report.maps import Backdrop
 from headscarp.report.run import write_run_report
-from headscarp.store.workspace import TILE_SIZE
 from headscarp.study import Recipe, Study, load_study
-from headscarp.tasks import stage
 from headscarp.verification import Learner, verify
 from headscarp.verification.audit import audit
 from headscarp.verification.learner import history_helps

@@ -11,12 +11,14 @@ import numpy as np
 from affine import Affine
 from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError, model_validator
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import TiledArray, Workspace
 from headscarp.factors import Area, Factor, Stack
 from headscarp.factors.rain import RAIN_FACTORS, Rainfall
 from headscarp.factors.units import MAX_UNITS, Units
-from headscarp.grid import Grid
 from headscarp.io.fingerprint import mosaic_tiles
 from headscarp.io.projections import MAX_CELLS
 from headscarp.io.rasters import Raster
@@ -25,12 +27,9 @@ from headscarp.models import TriggerModel
 from headscarp.models.calibration import Calibration
 from headscarp.models.envelope import Envelope
 from headscarp.models.file import load_model
-from headscarp.notes import Notes
 from headscarp.report.classes import LEGEND
 from headscarp.sampling.ground import look_up
-from headscarp.store import TiledArray, Workspace
 from headscarp.study import Recipe, Study
-from headscarp.study.recipes import RECIPES
 from headscarp.study.schema import ModelSection
 from headscarp.workflows.job import input_files
 from headscarp.workflows.mapping import Mapper, add_rain
@@ -51,7 +50,6 @@ class About(BaseModel):
     units: Annotated[int, Field(ge=0, le=MAX_UNITS)] = 0  # how many, unless they are cells
     unit_area_m2: Annotated[float, Field(gt=0)] | None = None  # the least that a slope unit has
     map_hashes: list[str]
-    mends_maps: bool = False  # an early model learned its classes as the files had them, and must get them so
     tile_hashes: list[str] | None = None
     alert_score: _Score
     calibration: Calibration
@@ -86,9 +84,6 @@ class About(BaseModel):
             raise ValueError("its parts do not fit together")
         stated = {key: value for key, value in asdict(self.recipe).items() if key in {"terrain", "scales_m", "rain"}}
         ModelSection(**stated)
-        if self.recipe.maps not in {recipe.maps for recipe in RECIPES.values()}:
-            raise ValueError("its recipe is not a known one")
-        self.study._unmended = not self.mends_maps
         return self
 
     @property
@@ -194,7 +189,9 @@ class SavedRun:
             return lambda tile: np.array([raster.read(tile)[0], 2 - unlike.read(tile)[0] % 2])
         notes.add("read", GROUND, f"it is newer than this storm, so the ground is scored again as known on {time:%F}")
         return (
-            Mapper(*self.factors(workspace), workspace, time).scores(self.estimator.ground_, self.about.envelope).read
+            Mapper(*self.factors(workspace), workspace, time)
+            .scores(self.estimator.susceptibility_, self.about.envelope)
+            .read
         )
 
     def factors(self, workspace: Workspace) -> tuple[Area, Stack]:

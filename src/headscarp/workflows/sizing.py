@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import psutil
 
-from headscarp.errors import OutputError
-from headscarp.grid import Grid
-from headscarp.store import Workspace
+from headscarp.core.errors import OutputError
+from headscarp.core.grid import Grid
+from headscarp.core.store import Workspace
+from headscarp.core.tasks import thread_count
+from headscarp.hydrology.squares import Squares
 from headscarp.study import Study
-from headscarp.tasks import thread_count
 from headscarp.terrain.scales import MEASURES, Scale
-from headscarp.units.basins import Squares
 from headscarp.units.delineation import MAIN_STREAM
 
 _BASE_BYTES, _THREAD_BYTES = 700 << 20, 200 << 20
@@ -34,7 +34,7 @@ class Needs:
         if self.disk_bytes > disk or self.memory_bytes > memory:
             raise OutputError(
                 f"This needs {self}; the machine has {memory / 2**30:.1f} GiB, and {disk / 2**30:.2g} GiB are free in "
-                f"{folder}.\nFree some space, use fewer --threads, or set a larger `cell_size` under [area]."
+                f"{folder}.\nFree some space, use fewer `threads=`, or set a larger `cell_size` under [area]."
             )
 
 

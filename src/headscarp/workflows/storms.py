@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError, listed
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
 from headscarp.factors.rain import GaugeRainfall, Rainfall, RasterRainfall, measure_of
-from headscarp.grid import Grid
 from headscarp.inventory import Inventory, Period, by_date, by_event
 from headscarp.io.source import Source
-from headscarp.notes import Notes
 from headscarp.rain import Network, find_storms, read_network
 from headscarp.rain.checks import NEIGHBOUR_M, locate, review
 from headscarp.rain.windows import GaugeRain, NoRainError, gauge_rain
-from headscarp.store import Workspace
 from headscarp.study import Recipe, Study
 from headscarp.study.schema import RainSection
 

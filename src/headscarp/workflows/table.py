@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, listed
+from headscarp.core.notes import Notes
 from headscarp.factors import Factor
 from headscarp.factors.maps import MAX_CLASSES, class_codes
 from headscarp.folds import BlockFolds, spatial_blocks
@@ -18,16 +19,15 @@ from headscarp.inventory import Period
 from headscarp.io.labels import keys_of
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.projections import plane_for
-from headscarp.io.source import Source, named
+from headscarp.io.source import Source, parse_source
 from headscarp.io.tables import find_column, plain, write_csv
 from headscarp.io.vectors import X_NAMES, Y_NAMES, points_of, read_rows
 from headscarp.models.file import SavedModel
-from headscarp.notes import Notes
+from headscarp.models.roc import auc
 from headscarp.report.run import write_table_report
 from headscarp.sampling.samples import BACKGROUND, FEWEST_LANDSLIDES, Samples
 from headscarp.study import Recipe
 from headscarp.verification.holdout import Plan, hold_out
-from headscarp.verification.metrics import auc
 from headscarp.workflows.job import Result, job
 from headscarp.workflows.learners import build_learner
 from headscarp.workflows.saved import MODEL
@@ -51,7 +51,7 @@ def model_table(
     Every other column is a factor, but for ids, coordinates and those to `ignore`; text and `categories` are classes.
     Whole `group`s are held out, or else blocks, if the table or a file of `coordinates` has places.
     """
-    source, places = replace(named(table), inline=False), named(coordinates) if coordinates else None
+    source, places = replace(parse_source(table), inline=False), parse_source(coordinates) if coordinates else None
     with job("table", out, ("scores.csv", MODEL), [source, places] if places else [source], threads) as work:
         rows, notes = read_rows(source, [label], work.notes), work.notes
         outcome = parse_numbers(
@@ -59,11 +59,11 @@ def model_table(
         )
         notes.tally("read", source.name, len(rows), "row")
         notes.tally("left out", source.name, (~(outcome >= 0)).sum(), "row", "without a label")
-        rows, slid = rows[outcome >= 0], outcome[outcome >= 0] > 0
-        if min(slid.sum(), (~slid).sum()) < FEWEST_LANDSLIDES:
+        rows, is_landslide = rows[outcome >= 0], outcome[outcome >= 0] > 0
+        if min(is_landslide.sum(), (~is_landslide).sum()) < FEWEST_LANDSLIDES:
             raise DataError(
-                f'"{label}" is above 0 in {slid.sum():,} of {slid.size:,} rows, which leaves too few to learn from.\n'
-                "Check --label."
+                f'"{label}" is above 0 in {is_landslide.sum():,} of {is_landslide.size:,} rows, which leaves too few to learn from.\n'
+                "Check `label=`."
             )
         ignore, categories = (
             [source.field(name, rows, key) for name in names]
@@ -75,17 +75,17 @@ def model_table(
             if re.search(r"^ID|(?i:(^|[^a-z])f?id$|uniqueid|objectid)", name) and rows[name].is_unique
         ]
         idle = [label, "geometry", *ids, *ignore, find_column(rows, X_NAMES), find_column(rows, Y_NAMES)]
-        factors, values = _factors(rows.drop(columns=idle, errors="ignore"), slid, categories, source, notes)
+        factors, values = _factors(rows.drop(columns=idle, errors="ignore"), is_landslide, categories, source, notes)
         x, y = _places(rows, source, places)
-        number = np.arange(slid.size)
+        number = np.arange(is_landslide.size)
         samples = Samples(
             factors,
             (Period("undated"),),
             values,
             number,
             number * 0,
-            np.where(slid, number, BACKGROUND),
-            np.ones(slid.size),
+            np.where(is_landslide, number, BACKGROUND),
+            np.ones(is_landslide.size),
             x,
             y,
         )
@@ -94,7 +94,7 @@ def model_table(
         block = pd.factorize(keys_of(rows[source.field(group, rows, "group")]))[0] if group else number
         if not group and np.isfinite(x).all():
             block = spatial_blocks(x, y, samples.landslide, number)[0]
-        if block is not number and (splits := list(BlockFolds().split(None, slid, block))):
+        if block is not number and (splits := list(BlockFolds().split(None, is_landslide, block))):
             held = f"values of {group}" if group else "blocks"
             method = f"{len(splits)} folds of whole {held}, each tested on a model of the others"
             plans["space"] = Plan(method, splits)
@@ -104,25 +104,32 @@ def model_table(
                 "verification",
                 "there are no places or groups to hold out, so the only score is an optimistic one",
             )
-        folds = StratifiedKFold(int(min(10, slid.sum(), (~slid).sum())), shuffle=True, random_state=0)
-        plans["random"] = Plan("random folds, in which neighbours help each other", list(folds.split(values, slid)))
+        folds = StratifiedKFold(int(min(10, is_landslide.sum(), (~is_landslide).sum())), shuffle=True, random_state=0)
+        plans["random"] = Plan(
+            "random folds, in which neighbours help each other", list(folds.split(values, is_landslide))
+        )
         tests = hold_out(learner, samples, plans, block)
         model, unseen = learner.fit(samples), next(iter(tests.values()))
         SavedModel(model, {"factors": list(map(asdict, factors))}).save(work.folder / MODEL)
         scores = {
-            "slid": slid.astype(int),
+            "slid": is_landslide.astype(int),
             "score": model.predict_proba(values)[:, 1],
             "held_out_score": pd.Series(unseen.scores, rows.index[unseen.rows]),
         }
         write_csv(pd.DataFrame(rows[ids]).assign(row=rows.index, **scores).round(5), work.folder / "scores.csv")
-        figures = {"name": source.name, "units": slid.size, "failed": int(slid.sum()), "factors": factors}
+        figures = {
+            "name": source.name,
+            "units": is_landslide.size,
+            "failed": int(is_landslide.sum()),
+            "factors": factors,
+        }
         metrics = work.record(figures | {"verification": {name: test.summary for name, test in tests.items()}})
         write_table_report(work.folder, metrics)
     return Result(Path(out), metrics)
 
 
 def _factors(
-    rows: pd.DataFrame, slid: Array, categories: Sequence[str], source: Source, notes: Notes
+    rows: pd.DataFrame, is_landslide: Array, categories: Sequence[str], source: Source, notes: Notes
 ) -> tuple[tuple[Factor, ...], Array]:
     found: dict[Factor, Array] = {}
     for name in rows:
@@ -134,7 +141,7 @@ def _factors(
                 notes.add("left out", source.name, f'the column "{name}", whose text differs in most rows')
             else:
                 found[Factor(name, "category", classes)] = values
-        elif abs(auc(np.nan_to_num(values, nan=-np.inf), slid) - 0.5) > 0.47:
+        elif abs(auc(np.nan_to_num(values, nan=-np.inf), is_landslide) - 0.5) > 0.47:
             notes.add("left out", source.name, f'the column "{name}", which gives the label away')
         else:
             notes.tally(
@@ -146,7 +153,7 @@ def _factors(
             )
             found[Factor(name)] = values
     if not found:
-        raise DataError(f"{source.name} has no column to learn from.\nCheck --ignore.")
+        raise DataError(f"{source.name} has no column to learn from.\nCheck `ignore=`.")
     slope = next(
         (factor for factor in found if re.fullmatch(r"(mean|avg)?slope(mean|avg|deg)?", plain(factor.name))), None
     )
@@ -174,6 +181,6 @@ def _places(rows: pd.DataFrame, source: Source, coordinates: Source | None) -> t
         return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
     shapes = (rows if "geometry" in rows else points_of(rows, source)).geometry
     if shapes.isna().any():
-        raise DataError(f"{shapes.isna().sum():,} units have no place in {source.name}.\nAdd them, or use --group.")
+        raise DataError(f"{shapes.isna().sum():,} units have no place in {source.name}.\nAdd them, or use `group=`.")
     centres = (shapes.to_crs(plane_for([shapes]).crs) if shapes.crs else shapes).centroid
     return centres.x.to_numpy(), centres.y.to_numpy()

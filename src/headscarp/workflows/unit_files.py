@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.core.tasks import stage
 from headscarp.io.geotiff import write_cog
 from headscarp.io.styles import write_polygon_style
 from headscarp.io.vectors import write_vector
 from headscarp.report.classes import LEGEND, classify
 from headscarp.sampling.ground import look_up
-from headscarp.store import TiledArray, Workspace
-from headscarp.tasks import stage
 from headscarp.workflows.prepare import Prepared
 from headscarp.workflows.saved import UNITS, About
 
@@ -25,7 +25,9 @@ def write_units(folder: Path, data: Prepared, scores: TiledArray, about: About, 
     cells = np.divmod(units.layout.cell[known], grid.shape[1])
     score = scores.at(*cells)
     failures = (
-        pd.Series(data.samples.unit[data.samples.slid]).value_counts().reindex(units.layout.cell[known], fill_value=0)
+        pd.Series(data.samples.unit[data.samples.is_landslide])
+        .value_counts()
+        .reindex(units.layout.cell[known], fill_value=0)
     )
     columns = {
         "score": score,

@@ -14,18 +14,19 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.shapes import Spans, outlines_of
+from headscarp.core.store import Workspace, result_file
 from headscarp.factors import Area, load_area
 from headscarp.factors.units import MAX_UNITS, Units
-from headscarp.grid import Grid
+from headscarp.hydrology.streams import STREAM_M2, stream_lines
 from headscarp.io.geotiff import is_our_raster, write_cog
-from headscarp.io.source import named
+from headscarp.io.source import parse_source
 from headscarp.io.vectors import is_our_vector, read_vector, write_vector
-from headscarp.notes import Notes
-from headscarp.shapes import Spans, outlines_of
-from headscarp.store import Workspace, result_file
-from headscarp.units.basins import STREAM_M2, BasinUnits, stream_lines
+from headscarp.units.basins import BasinUnits
 
 if TYPE_CHECKING:
     from headscarp.study import Study
@@ -84,8 +85,8 @@ def slope_units(
     """Cut a DEM into slope units. Without `min_area_m2`, their size is chosen from the terrain."""
     is_size = min_area_m2 is None or 0 < min_area_m2 < np.inf
     if not (is_size and 0 <= variance < 1 and height_unit in {None, "m", "ft", "cm"}):
-        raise StudyError("--min-area must be above 0, --variance from 0 up to 1, and --height-unit m, ft or cm.")
-    source, notes, workspace = named(dem), Notes(), Workspace(Path(mkdtemp(prefix="headscarp-")))
+        raise StudyError("`min_area_m2=` must be above 0, `variance=` from 0 up to 1, and `height_unit=` m, ft or cm.")
+    source, notes, workspace = parse_source(dem), Notes(), Workspace(Path(mkdtemp(prefix="headscarp-")))
     weakref.finalize(workspace, shutil.rmtree, workspace.folder, ignore_errors=True)
     source = replace(source, assume_crs=assume_crs or source.assume_crs, inline=False)
     area = load_area(source, workspace, notes, height_unit=height_unit)

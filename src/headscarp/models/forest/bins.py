@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
+from headscarp.core.arrays import Array, kernel
 from headscarp.models.forest.lanes import SEARCH_LANES, count_below
 
 CODES = 256

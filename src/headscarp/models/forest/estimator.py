@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.models.forest.bins import Bins, columns_of
 from headscarp.models.forest.growing import Grower
 from headscarp.models.forest.splits import MAX_DRAWS

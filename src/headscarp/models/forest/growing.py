@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headscarp.arrays import Array, lean_kernel, step
+from headscarp.core.arrays import Array, lean_kernel, step
 from headscarp.models.forest.bins import CODES, MISSING
 from headscarp.models.forest.lanes import FEW_LANES, aligned_zeros
 from headscarp.models.forest.splits import (

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 LANES = 64
 FEW_LANES = 32

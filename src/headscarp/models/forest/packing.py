@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.models.forest.lanes import LANES, aligned_zeros
 
 PATCH = 8  # a pack of cells is a square, since near cells are alike

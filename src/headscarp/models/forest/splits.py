@@ -6,7 +6,7 @@ One addition then updates all three. An *entry* is one row's tally, with its ind
 
 import numpy as np
 
-from headscarp.arrays import Array, step
+from headscarp.core.arrays import Array, step
 from headscarp.models.forest.bins import CODES
 from headscarp.models.forest.lanes import FEW_LANES, LANES, add_from, lowest_bit, non_zero
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 # A number goes left if (code + kind) mod 256 <= limit, so that kind 1 wraps the missing code round to the left.
 MISSING_RIGHT, MISSING_LEFT, CATEGORY, LEAF = 0, 1, 2, 3

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from joblib import effective_n_jobs
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 from headscarp.models.base import Classifier
 from headscarp.models.forest.bins import Bins, columns_of
 from headscarp.models.forest.packing import PATCH, score_image, score_rows

@@ -7,7 +7,7 @@ by the kind of node they wait at, which leaves the processor no branch to guess.
 
 import numpy as np
 
-from headscarp.arrays import Array, lean_kernel, step
+from headscarp.core.arrays import Array, lean_kernel, step
 from headscarp.models.forest.lanes import LANES, add_where, aligned_zeros, at_most, lowest_bit
 from headscarp.models.forest.trees import CATEGORY, LEAF, SUBSET_CHILD, WHOLE_SHARE, Trees
 

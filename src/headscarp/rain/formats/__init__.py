@@ -1,7 +1,7 @@
 """The layouts that gauge records come in. Each is reduced to the same `Readings`."""
 
+from headscarp.core.notes import Notes
 from headscarp.io.tables import WORKBOOKS, read_table, read_text
-from headscarp.notes import Notes
 from headscarp.rain.formats import noaa, tables, taiwan
 from headscarp.rain.records import Readings, Records
 

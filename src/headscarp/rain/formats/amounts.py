@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import listed
+from headscarp.core.notes import Notes
 from headscarp.io.labels import codes_of
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.tables import plain
-from headscarp.notes import Notes
 from headscarp.rain.records import AMOUNT, LATER, MISSING, TRACE, Records
 
 MM_PER = {"mm": 1.0, "in": 25.4, "cm": 10.0, "0.1mm": 0.1}

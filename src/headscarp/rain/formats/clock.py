@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from headscarp.arrays import Array
-from headscarp.errors import DataError, StudyError, listed
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError, StudyError, listed
+from headscarp.core.notes import Notes
 from headscarp.io.dates import parse_dates
-from headscarp.notes import Notes
 from headscarp.rain.records import AMOUNT, DAY_S, HOUR_S, Records, Rows
 
 _Group = tuple[str, Array | slice, tuple[Array, Array]]  # a station, its rows, and their amounts and states

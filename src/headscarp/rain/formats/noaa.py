@@ -7,10 +7,10 @@ A month that was observed has at least a row for its first hour. Flags open and 
 import numpy as np
 import pandas as pd
 
-from headscarp.errors import DataError
+from headscarp.core.errors import DataError
+from headscarp.core.notes import Notes
 from headscarp.io.dates import parse_dates
 from headscarp.io.tables import find_column
-from headscarp.notes import Notes
 from headscarp.rain.formats.amounts import parse_amounts
 from headscarp.rain.formats.clock import intervals
 from headscarp.rain.formats.tables import places_of

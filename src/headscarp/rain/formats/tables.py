@@ -7,13 +7,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from headscarp.errors import DataError, listed
+from headscarp.core.errors import DataError, listed
+from headscarp.core.notes import Notes
 from headscarp.io.dates import parse_dates
 from headscarp.io.labels import codes_of
 from headscarp.io.numbers import parse_numbers
 from headscarp.io.tables import find_column, plain
 from headscarp.io.vectors import X_NAMES, Y_NAMES, points_of
-from headscarp.notes import Notes
 from headscarp.rain.formats.amounts import parse_amounts, unit_of
 from headscarp.rain.formats.clock import intervals
 from headscarp.rain.records import AMOUNT, HOUR_S, Readings, Records

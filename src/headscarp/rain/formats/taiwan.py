@@ -6,9 +6,9 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from headscarp.errors import DataError
+from headscarp.core.errors import DataError
+from headscarp.core.notes import Notes
 from headscarp.io.tables import plain, read_fields
-from headscarp.notes import Notes
 from headscarp.rain.formats.amounts import parse_amounts
 from headscarp.rain.formats.clock import intervals
 from headscarp.rain.records import Readings, Records

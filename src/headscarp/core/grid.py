@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from affine import Affine
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from headscarp.errors import OutputError, listed
+from headscarp.core.errors import OutputError, listed
 
 SEAL = "metrics.json"  # leaves first and arrives last, so a folder that has it holds one whole set of results
 PRIVATE = ".headscarp"
-KEPT, CACHE = "kept", "cache"  # beside the scratch folder; the first outlasts a failed job, the second any
+CACHE = "cache"  # beside the scratch folder, and never removed with it
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def locked(out: Path) -> Iterator[None]:
         with FileLock(out / PRIVATE / "lock", timeout=0):
             yield
     except Timeout:
-        raise OutputError(f"Another run is writing to {out}.\nWait for it, or choose another --out.") from None
+        raise OutputError(f"Another run is writing to {out}.\nWait for it, or choose another `out=`.") from None
 
 
 @contextmanager
@@ -48,11 +48,10 @@ def results_folder(
             yield folder.new, folder.scratch
             folder.check_room([file.name for file in folder.new.iterdir()], inputs)
             folder.swap()
-            shutil.rmtree(folder.private / KEPT, ignore_errors=True)
     except OSError as error:
         raise OutputError(
             f"The results could not be written to {out}: {error}\nAny earlier results there are unchanged. "
-            "Free some disk space, close programs that hold its files open, or choose another --out."
+            "Free some disk space, close programs that hold its files open, or choose another `out=`."
         ) from error
 
 
@@ -60,16 +59,16 @@ def results_folder(
 def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], bool]) -> Iterator[Path]:
     """Yield a path to write one result at. On success it replaces `out`, and any files beside it come along."""
     if out.resolve() in {path.resolve() for path in inputs}:
-        raise OutputError(f"{out} is one of this job's inputs.\nChoose another --out.")
+        raise OutputError(f"{out} is one of this job's inputs.\nChoose another `out=`.")
     if out.is_dir() or (out.exists() and out.stat().st_size and not is_ours(out)):
-        raise OutputError(f"{out} exists, and is not as Headscarp wrote it.\nChoose another --out, or delete it.")
+        raise OutputError(f"{out} exists, and is not as Headscarp wrote it.\nChoose another `out=`, or delete it.")
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=out.parent, prefix=".headscarp-") as folder:
             yield Path(folder, out.name)
             files = sorted(Path(folder).iterdir(), key=lambda file: file.name == out.name)
             if not out.exists() and (foreign := [file.name for file in files if out.with_name(file.name).exists()]):
-                raise OutputError(f"{listed(foreign)} beside {out} would be replaced.\nChoose another --out.")
+                raise OutputError(f"{listed(foreign)} beside {out} would be replaced.\nChoose another `out=`.")
             for file in files:
                 file.replace(out.with_name(file.name))
                 out.with_name(f"{file.name}.aux.xml").unlink(missing_ok=True)
@@ -88,12 +87,12 @@ class _Folder:
         owned = _names_in(self.owned)
         if any((self.out / name).exists() for name in owned) and (other := _read(self.owned)["job"]) != self.job:
             raise OutputError(
-                f"{self.out} holds what `headscarp {other}` wrote, which would be lost.\nChoose another --out."
+                f"{self.out} holds what `headscarp {other}` wrote, which would be lost.\nChoose another `out=`."
             )
         if foreign := [name for name in names if (self.out / name).exists() and name not in owned]:
             raise OutputError(
                 f"{self.out} already holds {listed(foreign)}, which Headscarp did not write there.\n"
-                "Choose another --out, or move those files."
+                "Choose another `out=`, or move those files."
             )
         sizes = _read(self.owned)["bytes"] if owned else {}
         if edited := [
@@ -101,11 +100,11 @@ class _Folder:
         ]:
             raise OutputError(
                 f"{listed(edited)} in {self.out} has been edited since it was written.\n"
-                "Move or delete it, or choose another --out."
+                "Move or delete it, or choose another `out=`."
             )
         read = {path.resolve() for path in inputs}
         if used := [name for name in owned if (self.out / name).resolve() in read]:
-            raise OutputError(f"{self.out} holds {listed(used)}, which this job reads.\nChoose another --out.")
+            raise OutputError(f"{self.out} holds {listed(used)}, which this job reads.\nChoose another `out=`.")
 
     def swap(self) -> None:
         names = sorted((file.name for file in self.new.iterdir()), key=lambda name: name == SEAL)

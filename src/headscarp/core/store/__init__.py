@@ -1,6 +1,6 @@
 """Keep arrays on disk while a run works, and put its results in place all at once."""
 
-from headscarp.store.results import result_file, results_folder
-from headscarp.store.workspace import TiledArray, Workspace
+from headscarp.core.store.results import result_file, results_folder
+from headscarp.core.store.workspace import TiledArray, Workspace
 
 __all__ = ["TiledArray", "Workspace", "result_file", "results_folder"]

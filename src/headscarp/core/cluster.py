@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from headscarp.errors import StudyError
+from headscarp.core.errors import StudyError
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def connected(address: str) -> Iterator[Any]:
     except ImportError:
         raise StudyError("A cluster needs dask.distributed.\nInstall it with: pip install distributed") from None
     except (OSError, ValueError) as error:
-        raise StudyError(f"No Dask scheduler answers at {address}: {error}\nCheck --scheduler.") from None
+        raise StudyError(f"No Dask scheduler answers at {address}: {error}\nCheck `scheduler=`.") from None
     with client:
         if not client.nthreads():
             raise StudyError(f"The scheduler at {address} has no workers.\nStart some with: dask worker {address}")

@@ -10,17 +10,15 @@ from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
-from headscarp.arrays import Array
-from headscarp.errors import OutputError
-from headscarp.grid import Grid
-from headscarp.io.fingerprint import fingerprint
-from headscarp.io.source import Source, sha256
-from headscarp.store.cache import Cache
-from headscarp.store.kept import once, write_whole
-from headscarp.tasks import Memo, run_tasks
+from headscarp.core.arrays import Array
+from headscarp.core.errors import OutputError
+from headscarp.core.grid import Grid
+from headscarp.core.store.cache import Cache, sha256
+from headscarp.core.tasks import Memo, run_tasks
 
 TILE_SIZE = 512
 _VALUE = "value.json"
@@ -97,9 +95,6 @@ class Workspace:
     def tiles(self, grid: Grid) -> list[Grid]:
         return grid.tiles((self.tile_size, self.tile_size))
 
-    def fingerprint(self, source: Source) -> str:
-        return fingerprint(source, self.digests)
-
     def compute(
         self,
         label: str,
@@ -125,17 +120,33 @@ class Workspace:
             run_tasks(partial(_store, folder, function), missing, label, anywhere=True)
         receipts = [_receipt(folder, tile) for tile in tiles]
         if not all(receipts):
-            raise OutputError(f"The workers' files are not in {folder}.\nPut --out on storage that they share.")
+            raise OutputError(f"The workers' files are not in {folder}.\nPut `out=` on storage that they share.")
         array = TiledArray(folder, grid, shape, receipts[0]["bands"], receipts[0]["dtype"], windows=tuple(windows))
         for receipt in receipts:
             array.counts.update(dict(receipt["counts"]))
         return array
 
-    def remember(self, key: Callable[[], object], function: Callable[[], Any]) -> Any:
+    def remember(self, key: Callable[[], object], function: Callable[[], Any], lasting: bool = True) -> Any:
         """A small result that JSON can hold, cached like an array."""
         if self.cache is None:
             return function()
-        return once(self.cache.entry(key(), True, lambda other: (other / _VALUE).exists()) / _VALUE, function)
+        file = self.cache.entry(key(), lasting, lambda other: (other / _VALUE).exists()) / _VALUE
+        with suppress(FileNotFoundError, ValueError):  # absent, or cut short by a loss of power
+            return json.loads(file.read_bytes())
+        text = json.dumps(function())
+        _write_whole(file, text.encode())
+        return json.loads(text)
+
+    def remembers(self, key: object) -> bool:
+        """Whether `remember` has a value for this key already."""
+        return self.cache is not None and (self.cache.path_of(key) / _VALUE).exists()
+
+
+def _write_whole(file: Path, content: bytes | memoryview) -> None:
+    """Nobody sees the file half written."""
+    draft = file.with_name(uuid4().hex)
+    draft.write_bytes(content)
+    draft.replace(file)
 
 
 def _store(folder: Path, function: Callable[[Grid], Array | tuple[Array, Counts]], tile: Grid) -> None:
@@ -145,7 +156,7 @@ def _store(folder: Path, function: Callable[[Grid], Array | tuple[Array, Counts]
     receipt = {"bands": values.size // tile.size, "dtype": values.dtype.str, "bytes": values.nbytes}
     text = json.dumps(receipt | {"counts": [(name, int(count)) for name, count in counts.items()]})
     for suffix, content in (("", np.ascontiguousarray(values).data), (".json", text.encode())):
-        write_whole(_file(folder, tile).with_suffix(suffix), content)
+        _write_whole(_file(folder, tile).with_suffix(suffix), content)
 
 
 def _receipt(folder: Path, tile: Grid) -> dict[str, Any]:

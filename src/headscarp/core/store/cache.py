@@ -22,16 +22,19 @@ _LIBRARIES = (
 
 
 class Cache:
-    """Finished entries are also read from a `lender`, which is another job's cache and is never written to."""
+    """Finished entries are also read from a `parent`, which is another job's cache and is never written to."""
 
-    def __init__(self, folder: Path, lender: Path | None = None) -> None:
-        self.folder, self._lender, self._lasting = folder, lender, set[Path]()
+    def __init__(self, folder: Path, parent: Path | None = None) -> None:
+        self.folder, self._parent, self._lasting = folder, parent, set[Path]()
+
+    def path_of(self, key: object) -> Path:
+        return self.folder / hashlib.sha256(repr((key, _code())).encode()).hexdigest()[:24]
 
     def entry(self, key: object, lasting: bool, is_finished: Callable[[Path], bool]) -> Path:
         """One that is not `lasting` serves only to resume a job that was cut short."""
-        folder = self.folder / hashlib.sha256(repr((key, _code())).encode()).hexdigest()[:24]
-        if self._lender and is_finished(self._lender / folder.name):
-            return self._lender / folder.name
+        folder = self.path_of(key)
+        if self._parent and is_finished(self._parent / folder.name):
+            return self._parent / folder.name
         folder.mkdir(parents=True, exist_ok=True)
         if lasting:
             self._lasting.add(folder)
@@ -46,6 +49,11 @@ class Cache:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @cache
 def versions() -> dict[str, str]:
     """Of all that results depend on."""
@@ -55,5 +63,5 @@ def versions() -> dict[str, str]:
 @cache
 def _code() -> str:
     """An upgrade, or an edit of the source, may change any result."""
-    source = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[1].rglob("*.py")))
+    source = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[2].rglob("*.py")))
     return repr((hashlib.sha256(source).hexdigest(), versions()))

@@ -3,10 +3,10 @@
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array, kernel
-from headscarp.grid import Grid
-from headscarp.shapes.patches import patches_of
-from headscarp.shapes.spans import count_up
+from headscarp.core.arrays import Array, kernel
+from headscarp.core.grid import Grid
+from headscarp.core.shapes.patches import patches_of
+from headscarp.core.shapes.spans import count_up
 
 
 def outlines_of(labels: Array, grid: Grid, nothing: int = 0) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from headscarp.arrays import Array, kernel, step
+from headscarp.core.arrays import Array, kernel, step
 
 OUTLET, QUEUED, UNSEEN, OUTSIDE = 8, 9, 10, 11  # below 8, the direction of the receiver, clockwise from north
 MOVES = np.array([(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)])  # in rows and columns
@@ -25,7 +25,7 @@ class Drainage:
     shape: tuple[int, int]
     direction: Array
     order: Array  # every cell comes after the one that it drains to
-    drained: Array  # cells upstream, itself included
+    flow_accumulation: Array  # cells upstream, itself included
     main: Array  # the direction of the neighbour that brings the most water, or OUTLET if none brings any
 
     @classmethod
@@ -101,13 +101,13 @@ def _search(heights: Array, direction: Array, offsets: Array, nearness: Array, l
 
 @kernel
 def _accumulate(direction: Array, order: Array, offsets: Array) -> tuple[Array, Array]:
-    drained, main = np.ones(direction.size, np.int32), np.full(direction.size, OUTLET, np.uint8)
+    flow_accumulation, main = np.ones(direction.size, np.int32), np.full(direction.size, OUTLET, np.uint8)
     for place in range(order.size - 1, -1, -1):
         cell = order[place]
         way = direction[cell]
         if way < OUTLET:
             below = cell + offsets[way]
-            drained[below] += drained[cell]
-            if main[below] == OUTLET or drained[cell] > drained[below + offsets[main[below]]]:
+            flow_accumulation[below] += flow_accumulation[cell]
+            if main[below] == OUTLET or flow_accumulation[cell] > flow_accumulation[below + offsets[main[below]]]:
                 main[below] = (way + 4) & 7
-    return drained, main
+    return flow_accumulation, main

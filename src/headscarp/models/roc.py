@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 CURVE_POINTS = 101
 
@@ -29,11 +29,11 @@ class Confusion:
     correct_rejections: float
 
     @classmethod
-    def of(cls, flagged: Array, slid: Array, weight: Array) -> "Confusion":
+    def of(cls, flagged: Array, is_landslide: Array, weight: Array) -> "Confusion":
         """`flagged` is the share of each row that is flagged."""
-        caught = float(weight[slid] @ flagged[slid])
-        alarms = float(np.average(flagged[~slid], weights=weight[~slid]) * (~slid).sum())
-        return cls(caught, float(weight[slid].sum()) - caught, alarms, float((~slid).sum()) - alarms)
+        caught = float(weight[is_landslide] @ flagged[is_landslide])
+        alarms = float(np.average(flagged[~is_landslide], weights=weight[~is_landslide]) * (~is_landslide).sum())
+        return cls(caught, float(weight[is_landslide].sum()) - caught, alarms, float((~is_landslide).sum()) - alarms)
 
 
 class Ranking:
@@ -42,13 +42,16 @@ class Ranking:
     `below` and `tied` are the shares of the fold's background with a lower and with the same score.
     """
 
-    def __init__(self, score: Array, slid: Array, weight: Array, fold: Array) -> None:
-        self.slid, self.share = slid, weight * slid / weight[slid].sum()
+    def __init__(self, score: Array, is_landslide: Array, weight: Array, fold: Array) -> None:
+        self.is_landslide, self.share = is_landslide, weight * is_landslide / weight[is_landslide].sum()
         self.below, self.tied, self.influence = np.empty((3, score.size))
         for number in np.unique(fold):
             rows = np.flatnonzero(fold == number)
             level = np.unique(score[rows], return_inverse=True)[1]
-            ground, slides = weight[rows] * ~slid[rows] / weight[rows][~slid[rows]].sum(), self.share[rows]
+            ground, slides = (
+                weight[rows] * ~is_landslide[rows] / weight[rows][~is_landslide[rows]].sum(),
+                self.share[rows],
+            )
             self.below[rows], self.tied[rows] = _below_and_tied(level, ground)
             slides_below, slides_tied = _below_and_tied(level, slides)
             fold_sum = slides @ (self.below[rows] + self.tied[rows] / 2)
@@ -62,14 +65,14 @@ class Ranking:
 
     def estimate(self, block: Array) -> Estimate:
         """The AUC, with an interval that treats whole blocks as the independent observations (Obuchowski, 1997)."""
-        margin = _margin(self.influence, block, self.slid)
+        margin = _margin(self.influence, block, self.is_landslide)
         if not margin or not 0 < self.auc < 1:  # no scatter to judge by
             return Estimate(self.auc, 0.0, 1.0)
         low, high = expit(logit(self.auc) + np.array([-1, 1]) * margin / (self.auc * (1 - self.auc)))
         return Estimate(self.auc, float(low), float(high))
 
     def gain_over(self, other: "Ranking", block: Array) -> Estimate:
-        gain, margin = self.auc - other.auc, _margin(self.influence - other.influence, block, self.slid)
+        gain, margin = self.auc - other.auc, _margin(self.influence - other.influence, block, self.is_landslide)
         return Estimate(gain, max(gain - margin, -1.0), min(gain + margin, 1.0))
 
     def flagged(self, land_share: float, rows: Array | slice = slice(None)) -> Array:
@@ -80,8 +83,8 @@ class Ranking:
 
     def success_curve(self) -> list[float]:
         """The share of landslides in the top 0%, 1%, ... 100% of the land."""
-        slid, share = np.flatnonzero(self.slid), self.share[self.slid]
-        return [0.0, *(float(share @ self.flagged(land, slid)) for land in np.linspace(0, 1, CURVE_POINTS)[1:])]
+        is_landslide, share = np.flatnonzero(self.is_landslide), self.share[self.is_landslide]
+        return [0.0, *(float(share @ self.flagged(land, is_landslide)) for land in np.linspace(0, 1, CURVE_POINTS)[1:])]
 
 
 def _below_and_tied(level: Array, weight: Array) -> tuple[Array, Array]:
@@ -89,15 +92,15 @@ def _below_and_tied(level: Array, weight: Array) -> tuple[Array, Array]:
     return (np.cumsum(at_level) - at_level)[level], at_level[level]
 
 
-def _margin(influence: Array, block: Array, slid: Array) -> float:
-    blocks = np.unique(block[slid]).size
+def _margin(influence: Array, block: Array, is_landslide: Array) -> float:
+    blocks = np.unique(block[is_landslide]).size
     if blocks < 2:
         return np.inf
     variance = (np.bincount(block, influence) ** 2).sum() * blocks / (blocks - 1)
     return float(stdtrit(blocks - 1, 0.975) * np.sqrt(variance))
 
 
-def auc(score: Array, slid: Array) -> float:
+def auc(score: Array, is_landslide: Array) -> float:
     """The plain AUC, with every row counted once."""
-    ground, slides = np.sort(score[~slid]), np.sort(score[slid])
+    ground, slides = np.sort(score[~is_landslide]), np.sort(score[is_landslide])
     return float(sum(np.searchsorted(ground, slides, side).mean() for side in ("left", "right")) / (2 * ground.size))

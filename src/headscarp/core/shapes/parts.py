@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from headscarp.arrays import Array
+from headscarp.core.arrays import Array
 
 POINT, LINE, POLYGON = 0, 1, 2
 

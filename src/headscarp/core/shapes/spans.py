@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headscarp.arrays import Array, kernel
-from headscarp.grid import Grid
-from headscarp.shapes.parts import edges_of
+from headscarp.core.arrays import Array, kernel
+from headscarp.core.grid import Grid
+from headscarp.core.shapes.parts import edges_of
 
 
 def count_up(starts: Array, lengths: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ import dask.config
 import dask.system
 import dask.threaded
 
-from headscarp.cluster import connected, run_on
+from headscarp.core.cluster import connected, run_on
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
