@@ -28,7 +28,7 @@ from benchmarks.timing import THREADS, header, row, seconds, versus
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
 from headscarp.core.tasks import watched_by
-from headscarp.workflows.prepare import prepare
+from headscarp.pipeline.preparation.data import prepare
 
 SUBSET = {"ratios": [1, 4], "verifications": ["random"]}
 

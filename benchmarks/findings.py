@@ -16,8 +16,8 @@ def verified(site, folder):
     from headscarp.core.notes import Notes
     from headscarp.core.store import Workspace
     from headscarp.verification import verify
-    from headscarp.workflows.learners import build_learner
-    from headscarp.workflows.prepare import prepare
+    from headscarp.pipeline.training.algorithms import build_learner
+    from headscarp.pipeline.preparation.data import prepare
 
     study = headscarp.load_study(site_of("small" if site.size == "small" else "medium").study)
     data = prepare(study, Workspace(folder), Notes(), replace(study.recipe, history=False))
@@ -27,7 +27,7 @@ def verified(site, folder):
 
 def importance(site, folder):
     """Each factor alone, as the peer does; a run shuffles groups, of which there are fewer."""
-    from headscarp.verification.importance import importances
+    from headscarp.pipeline.verification.importance import importances
 
     data, test = verified(site, folder)
     return partial(importances, data.samples, test, [[index] for index in range(len(data.samples.factors))])
@@ -52,7 +52,7 @@ def sklearn_importance(site, folder):
 
 def envelope_and_tiles(site, folder):
     """Tiles as a map has them in hand: some of the site's own, again and again."""
-    from headscarp.workflows.findings import envelope_of
+    from headscarp.pipeline.mapping.calibration import envelope_of
 
     data = verified(site, folder)[0]
     tiles = [data.stack.read(tile) for tile in data.area.grid.tiles((512, 512))[:4]]

@@ -27,8 +27,8 @@ def first_papers_layers():
         from headscarp.core.store import Workspace
         from headscarp.demo.landscape import noise
         from headscarp.inventory import Footprints
-        from headscarp.study.schema import ModelSection
-        from headscarp.workflows.prepare import prepare
+        from headscarp.pipeline.study.schema import ModelSection
+        from headscarp.pipeline.preparation.data import prepare
 
         model = ModelSection(terrain=("elevation", "slope", "aspect", "curvature"), scales_m=())
         study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model, "rain": None, "images": []})

@@ -64,7 +64,7 @@ def rasterio_outlines(site, _):
 
 def means(site, folder):
     from headscarp.factors import Area
-    from headscarp.factors.units import Units
+    from headscarp.pipeline.factors.summaries import Units
 
     found = given_size(site, folder)()
     dem, labels = (

@@ -8,51 +8,51 @@ if TYPE_CHECKING:
     from headscarp.demo import make_demo as make_demo
     from headscarp.models import Forest as Forest
     from headscarp.models.file import load_model as load_model
-    from headscarp.study import Study as Study
-    from headscarp.study import load_study as load_study
+    from headscarp.pipeline.study import Study as Study
+    from headscarp.pipeline.study import load_study as load_study
+    from headscarp.result import Result as Result
+    from headscarp.workflows.apply import apply as apply
     from headscarp.workflows.cache import cache as cache
     from headscarp.workflows.check import check as check
     from headscarp.workflows.compare import compare as compare
+    from headscarp.workflows.detect import detect as detect
+    from headscarp.workflows.explain import explain as explain
     from headscarp.workflows.forecast import forecast as forecast
-    from headscarp.workflows.imagery import detect as detect
-    from headscarp.workflows.imagery import ndvi as ndvi
     from headscarp.workflows.init import init as init
-    from headscarp.workflows.job import Result as Result
-    from headscarp.workflows.rain import rain_events as rain_events
-    from headscarp.workflows.rain import rain_gauges as rain_gauges
+    from headscarp.workflows.model_table import model_table as model_table
+    from headscarp.workflows.ndvi import ndvi as ndvi
+    from headscarp.workflows.rain_events import rain_events as rain_events
+    from headscarp.workflows.rain_gauges import rain_gauges as rain_gauges
     from headscarp.workflows.rain_grid import rain_grid as rain_grid
     from headscarp.workflows.replay import replay as replay
-    from headscarp.workflows.reuse import apply as apply
-    from headscarp.workflows.reuse import explain as explain
     from headscarp.workflows.run import run as run
-    from headscarp.workflows.table import model_table as model_table
-    from headscarp.workflows.units import slope_units as slope_units
+    from headscarp.workflows.slope_units import slope_units as slope_units
 
 # Names are imported on first use, so that the command starts at once.
 _HOMES = {
     "Forest": "models",
-    "HeadscarpError": "errors",
-    "Result": "workflows.job",
-    "Study": "study",
-    "apply": "workflows.reuse",
+    "HeadscarpError": "core.errors",
+    "Result": "result",
+    "Study": "pipeline.study",
+    "apply": "workflows.apply",
     "cache": "workflows.cache",
     "check": "workflows.check",
     "compare": "workflows.compare",
-    "detect": "workflows.imagery",
-    "explain": "workflows.reuse",
+    "detect": "workflows.detect",
+    "explain": "workflows.explain",
     "forecast": "workflows.forecast",
     "init": "workflows.init",
     "load_model": "models.file",
-    "load_study": "study",
+    "load_study": "pipeline.study",
     "make_demo": "demo",
-    "model_table": "workflows.table",
-    "ndvi": "workflows.imagery",
-    "rain_events": "workflows.rain",
-    "rain_gauges": "workflows.rain",
+    "model_table": "workflows.model_table",
+    "ndvi": "workflows.ndvi",
+    "rain_events": "workflows.rain_events",
+    "rain_gauges": "workflows.rain_gauges",
     "rain_grid": "workflows.rain_grid",
     "replay": "workflows.replay",
     "run": "workflows.run",
-    "slope_units": "workflows.units",
+    "slope_units": "workflows.slope_units",
 }
 __all__ = list(_HOMES)
 

@@ -81,9 +81,7 @@ def detect(
     sun_elevation: Annotated[list[float] | None, option("Once for each image.", metavar="DEGREES")] = None,
     sun_azimuth: Annotated[list[float] | None, option("Once for each image.", metavar="DEGREES")] = None,
     mask: Annotated[list[str] | None, option(f"Once for each image, or - for none. {_MASK}", metavar="FILE")] = None,
-    min_slope: Annotated[
-        float, option("Flatter ground is deposit or river bed.", metavar="DEGREES", min=0, max=60)
-    ] = 10,
+    min_slope: Annotated[float, option("Flatter land is deposit or river bed.", metavar="DEGREES", min=0, max=60)] = 10,
     min_area: Annotated[float | None, option("The smallest scar. Default: four pixels.", metavar="M2", min=0)] = None,
     reference: Annotated[
         Path | None, option("Outlines to measure precision and recall against.", metavar="FILE")

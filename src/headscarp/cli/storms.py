@@ -48,7 +48,7 @@ def forecast(
     assets: Annotated[
         list[Path] | None, option("Villages, roads or other assets to rank. May be repeated.", metavar="FILE")
     ] = None,
-    reach: Annotated[float, option("How far from an asset ground counts.", metavar="METRES")] = 100,
+    reach: Annotated[float, option("How far from an asset slopes count.", metavar="METRES")] = 100,
     incidents: Annotated[Path | None, option("Reported incidents to count hits and misses by.", metavar="FILE")] = None,
     incident_date: IncidentDate = None,
     keep: Keep = None,

@@ -66,7 +66,7 @@ def explain(
     """Say what drives the score at one place."""
     with attended():
         table = headscarp.explain(run, *at, lonlat=lonlat)
-    typer.echo(f"Score {table.attrs['score']:.2f}. Against ordinary ground:")
+    typer.echo(f"Score {table.attrs['score']:.2f}. Against stable land drawn at random:")
     for row in table.head(8).to_dict("records"):
         typer.echo(
             f"  {row['effect']:+.2f}  {row['factor']} = {row['value']}"

@@ -13,7 +13,7 @@ from headscarp.core.errors import HeadscarpError
 from headscarp.core.notes import Note
 
 if TYPE_CHECKING:
-    from headscarp.workflows.job import Result
+    from headscarp.result import Result
 
 
 _MOST_NOTES = 40
@@ -96,9 +96,9 @@ def show_forecast(result: Result) -> None:
         )
     if incidents := figures["incidents"]:
         missed_by = (
-            f" (a median {incidents['median_miss_m']:,.0f} m from flagged ground)" if incidents["median_miss_m"] else ""
+            f" (a median {incidents['median_miss_m']:,.0f} m from flagged land)" if incidents["median_miss_m"] else ""
         )
-        unknown = f", {incidents['unknown']:,} on ground without a score" if incidents["unknown"] else ""
+        unknown = f", {incidents['unknown']:,} on land without a score" if incidents["unknown"] else ""
         typer.echo(f"  Incidents: {incidents['hits']:,} hit, {incidents['misses']:,} missed{missed_by}{unknown}.")
     page = result.folder / "report.html"
     typer.echo(f"Open {page}" if page.exists() else f"Wrote {result.folder}")
@@ -108,16 +108,16 @@ def show_replay(result: Result) -> None:
     figures = result.metrics
     show_notes(figures["notes"])
     typer.echo("Days: " + ", ".join(f"{outcome} {count:,}" for outcome, count in figures["outcomes"].items()) + ".")
-    typer.echo(f"Incidents: {figures['hits']:,} on flagged ground, {figures['misses']:,} elsewhere.")
+    typer.echo(f"Incidents: {figures['hits']:,} on flagged land, {figures['misses']:,} elsewhere.")
     typer.echo(f"Open {result.folder / 'report.html'}")
 
 
 def show_comparison(result: Result) -> None:
-    from headscarp.report.comparison import summarise
+    from headscarp.pipeline.verification.digest import Digest
 
     show_notes(result.metrics["notes"])
-    means = summarise(result.table("comparison"))
-    plain = means[(means["cost"] <= 1) & (means["ratio"] == means["ratio"].min())]
+    means = Digest.of(result.table("comparison")).without_cost
+    plain = means[means["ratio"] == means["ratio"].min()]
     aucs = plain.pivot_table("auc", "model", "verification", sort=False).rename_axis(index=None, columns="AUC, no cost")
     typer.echo(aucs.round(3).to_string())
     typer.echo("Every landslide cell counts once, so large slides weigh more than in `run`.")

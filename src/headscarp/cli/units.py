@@ -18,7 +18,7 @@ def units(
         float | None, option("The smallest unit. Default: chosen from the terrain.", metavar="M2")
     ] = None,
     variance: Annotated[
-        float, option("Larger ground stays whole if its aspect varies less than this.", metavar="0-1")
+        float, option("A larger unit stays whole if its aspect varies less than this.", metavar="0-1")
     ] = 0.1,
     streams: Annotated[Path | None, option("Also write the streams that drain 0.5 km2.", metavar="GPKG")] = None,
     assume_crs: o.AssumeCrs = None,

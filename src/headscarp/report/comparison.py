@@ -1,4 +1,4 @@
-"""The first paper's tables and figures, from a comparison's rows."""
+"""The page of a comparison, with the tables and figures of Lai and Tsai (2019)."""
 
 from pathlib import Path
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from headscarp.report.classes import LEGEND
+from headscarp.pipeline.runs.job import Record
+from headscarp.pipeline.runs.metrics.others import ComparisonMetrics
+from headscarp.pipeline.training.classes import LEGEND
+from headscarp.pipeline.verification.comparison import Comparison
+from headscarp.pipeline.verification.digest import Digest
 from headscarp.report.figures import data_uri
 from headscarp.report.maps import small_map
-from headscarp.report.page import write_page
-from headscarp.report.run import save_pictures
-from headscarp.sampling.lattice import Lattice
-from headscarp.verification.trials import OWN_THIRD, POOLED
+from headscarp.report.page import save_pictures, write_report
 
 TITLES = {
     "random": "Random split (optimistic)",
@@ -36,73 +37,17 @@ _ACCURACIES = {
 }
 
 
-def summarise(table: pd.DataFrame) -> pd.DataFrame:
-    """Means over folds and pairs of events, for each verification, model, ratio and cost (0 for the baselines)."""
-    headline = (table["test"] != OWN_THIRD) & ((table["verification"] != "time") | (table["test"] == POOLED))
-    rows = table[headline].fillna({"cost": 0})
-    return rows.groupby(["verification", "model", "ratio", "cost"], sort=False).mean(numeric_only=True).reset_index()
-
-
-def write_comparison_report(
-    path: Path, metrics: dict[str, Any], table: pd.DataFrame, maps: list[dict[str, Any]], lattice: Lattice | None
-) -> None:
-    table = table.assign(balanced=(table["producers_accuracy_landslide"] + table["producers_accuracy_other"]) / 2)
-    means, first = summarise(table), table["model"].iloc[0]
-    plain = means[means["cost"] <= 1]
-    main = next(name for name in ("time", "space", "random", "event") if (means["verification"] == name).any())
-    ladder = table[
-        (table["verification"] == main) & table["cost"].notna() & ((table["test"] == POOLED) | (main != "time"))
-    ]
-    later = table[
-        (table["verification"] == "time") & (table["test"] != POOLED) & (table["ratio"] == table["ratio"].min())
-    ]
-    pictures = {
-        "ratios": _by_ratio(plain),
-        "costs": _by_cost(means[(means["verification"] == main) & (means["model"] == first)]),
-    }
-    save_pictures(path.parent, pictures)
-    write_page(
-        path,
-        "compare.html",
-        **metrics,
-        legend=LEGEND,
-        titles=TITLES,
-        main=main,
-        first=first,
-        plain=plain.to_dict("records"),
-        pictures=pictures,
-        costs=[_cost_choices(rows) for _, rows in ladder.groupby(["model", "ratio"], sort=False)],
-        later=later[later["cost_chosen_in_training"] | later["cost"].isna()].to_dict("records"),
-        pairs=[
-            _best_of(rows, first)
-            for _, rows in table[table["verification"] == "event"].groupby(["train", "test"], sort=False)
-        ],
-        maps=[entry | {"picture": small_map(entry["classes"], lattice.light)} for entry in maps if lattice],
+def write_comparison_report(folder: Path, record: Record[ComparisonMetrics], comparison: Comparison) -> None:
+    """Write a comparison's page, and its figures as files."""
+    digest = Digest.of(comparison.table)
+    means, light = digest.means, comparison.light
+    detailed = means[(means["verification"] == digest.main) & (means["model"] == digest.first_model)]
+    pictures = {"ratios": _by_ratio(digest.without_cost), "costs": _by_cost(detailed)}
+    save_pictures(folder, pictures)
+    maps = [] if light is None else [row | {"picture": small_map(row["classes"], light)} for row in comparison.maps]
+    write_report(
+        folder, "compare.html", record, digest=digest, legend=LEGEND, titles=TITLES, pictures=pictures, maps=maps
     )
-
-
-def _cost_choices(rows: pd.DataFrame) -> dict[str, Any]:
-    """For one model and ratio: no cost, the cost chosen in training, and the one that the test itself would pick."""
-
-    def mean(part: pd.DataFrame) -> dict[str, Any]:
-        return dict(part.mean(numeric_only=True)) | {
-            "cost": "/".join(f"{cost:,g}" for cost in sorted(set(part["cost"])))
-        }
-
-    best = rows.groupby("cost")["balanced"].mean().idxmax()
-    choices = {"none": rows["cost"] == 1, "honest": rows["cost_chosen_in_training"], "picked": rows["cost"] == best}
-    return {"model": rows["model"].iloc[0], "ratio": rows["ratio"].iloc[0]} | {
-        name: mean(rows[which]) for name, which in choices.items()
-    }
-
-
-def _best_of(rows: pd.DataFrame, first: str) -> dict[str, Any]:
-    plainest = rows[rows["ratio"] == rows["ratio"].min()]
-    return {
-        "picked": rows[rows["cost"].notna()].nlargest(1, "balanced").iloc[0],
-        "honest": plainest[(plainest["model"] == first) & plainest["cost_chosen_in_training"]].iloc[0],
-        "baselines": plainest[plainest["cost"].isna()].to_dict("records"),
-    }
 
 
 def _by_ratio(means: pd.DataFrame) -> str:

@@ -1,8 +1,7 @@
-"""Maps for the page: classes or rain over a hillshade."""
+"""Still maps for the page: classes, rain or outcomes over a hillshade."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,110 +12,92 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from headscarp.core.arrays import Array
-from headscarp.core.grid import Grid
-from headscarp.core.store import TiledArray
-from headscarp.factors.units import Units
-from headscarp.io.geotiff import write_cog
-from headscarp.io.rasters import Raster
-from headscarp.io.source import Source
-from headscarp.report.classes import LEGEND, classify
+from headscarp.pipeline.mapping.backdrop import PIXELS, Backdrop
+from headscarp.pipeline.mapping.scores import ScoreMap
+from headscarp.pipeline.mapping_units.base import MappingUnits
+from headscarp.pipeline.training.classes import LEGEND, classify
+from headscarp.pipeline.verification.years import OUTCOMES, YearOutcomes
 from headscarp.report.figures import INK, data_uri, image_uri
-from headscarp.sampling import Samples
-from headscarp.terrain import hillshade
 
-OUTCOMES = {"Rightly not flagged": "#f2f5e6", "False alarm": "#fee391", "Miss": "#d7301f", "Hit": "#2166ac"}
-_PIXELS = 1400
+OUTCOME_COLOURS = dict(zip(OUTCOMES, ("#f2f5e6", "#fee391", "#d7301f", "#2166ac"), strict=True))
 NO_DATA = "#c9d6e0"
 _PALETTE = np.array([to_rgb(colour) for colour in (NO_DATA, *(colour for _, colour in LEGEND))], np.float32)
+_INCHES, _SMALL_PIXELS = 10, 480  # along a map's longer side
 
 
-@dataclass(frozen=True)
-class Backdrop:
-    """A hillshade with a pixel for every few cells. A run saves it, so that a forecast needs no DEM."""
+def class_map(
+    backdrop: Backdrop, scores: ScoreMap, breaks: Sequence[float], dots: Array, hatched: Array | None = None
+) -> str:
+    """The five classes, as a data URI. `dots` has a row of x and y for each place to mark."""
+    colours = _PALETTE[classify(scores.overview(backdrop.step), breaks)]
+    if hatched is not None:
+        rows, columns = np.indices(hatched.shape)
+        on_a_diagonal = (rows + columns) % 14 < 2
+        colours[hatched & on_a_diagonal] = to_rgb("#57606a")
+    figure, axes = _draw(backdrop, colours)
+    size = float(np.clip(22 / max(len(dots), 1) ** 0.27, 1.2, 6))  # the more there are, the smaller
+    axes.plot(*dots.T, "o", markersize=size, color="#0b2fd6", markeredgecolor="white", markeredgewidth=size / 8)
+    keys = [Patch(facecolor=colour, edgecolor="#999999", label=name) for name, colour in reversed(LEGEND)]
+    axes.legend(handles=keys, loc="upper right", fontsize=12, framealpha=0.9)
+    return _jpeg(figure)
 
-    light: Array
-    grid: Grid
 
-    @classmethod
-    def of(cls, dem: TiledArray) -> "Backdrop":
-        step = -(-max(dem.grid.shape) // _PIXELS)
-        grid = dem.grid.coarser(step)
-        return cls((hillshade(dem.overview(step), grid.cell_size).clip(0, 1) * 128).round() / 128, grid)
+def top_of_rain_scale(rain_mm: Array) -> float:
+    """The millimetres at the dark end of a rain map's colours: its most, but never so few that drizzle looks heavy."""
+    return max(float(np.nanmax(rain_mm, initial=0)), 10)
 
-    @classmethod
-    def open(cls, source: Source) -> "Backdrop":
-        raster = Raster.open(source)
-        return cls(raster.read(raster.grid)[0], raster.grid)
 
-    def save(self, path: Path) -> None:
-        write_cog(path, self.grid, lambda tile: self.light[tile.slices_in(self.grid)], "Hillshade")
+def rain_map(backdrop: Backdrop, rain_mm: Array, used: Array, unused: Array) -> str:
+    """Rain for each pixel, with rows of x and y for the gauges that were used and those that were not."""
+    most_mm = top_of_rain_scale(rain_mm)
+    scale, colours = Normalize(0, most_mm), colormaps["GnBu"].with_extremes(bad=NO_DATA)
+    figure, axes = _draw(backdrop, colours(scale(np.where(backdrop.is_land, rain_mm, np.nan)))[..., :3])
+    axes.plot(*used.T, "^", markersize=13, color=INK, markeredgecolor="white")
+    axes.plot(*unused.T, "X", markersize=15, color="#d7301f", markeredgecolor="white")
+    panel = axes.inset_axes((0.5, 0.01, 0.49, 0.075), xticks=[], yticks=[], frame_on=True, facecolor="#ffffffd9")
+    bar_axes = panel.inset_axes((0.06, 0.6, 0.72, 0.25))
+    bar = figure.colorbar(ScalarMappable(scale, colours), bar_axes, orientation="horizontal")
+    bar.set_ticks([0, most_mm], labels=["0", f"{most_mm:,.0f} mm"])
+    bar.ax.tick_params(labelsize=13)
+    return _jpeg(figure)
 
-    def step(self, fine: Grid) -> int:
-        return round(self.grid.cell_size[0] / fine.cell_size[0])
 
-    def classes(self, scores: TiledArray, breaks: Sequence[float], dots: Array, hatched: Array | None = None) -> str:
-        """`dots` has a row of x and y for each place to mark."""
-        colours = _PALETTE[classify(scores.overview(self.step(scores.grid)), breaks)]
-        if hatched is not None:
-            colours[hatched & (np.add(*np.indices(hatched.shape)) % 14 < 2)] = to_rgb("#57606a")
-        figure, axes = self._draw(colours)
-        size = float(np.clip(22 / max(len(dots), 1) ** 0.27, 1.2, 6))
-        axes.plot(*dots.T, "o", markersize=size, color="#0b2fd6", markeredgecolor="white", markeredgewidth=size / 8)
-        keys = [Patch(facecolor=colour, edgecolor="#999999", label=name) for name, colour in reversed(LEGEND)]
-        axes.legend(handles=keys, loc="upper right", fontsize=12, framealpha=0.9)
-        return _jpeg(figure)
-
-    def outcomes(self, units: Units, tested: Samples, flagged: Array) -> str:
-        """A small map of one period's hits, misses and false alarms."""
-        outcome = np.zeros(units.count + 1, np.uint8)
-        outcome[units.labels.at(*np.divmod(tested.unit, units.labels.grid.shape[1])).astype(int)] = (
-            1 + 2 * tested.is_landslide + flagged
-        )
-        thinning = -(-max(self.light.shape) // 480)
-        labels = np.fmax(units.labels.overview(self.step(units.labels.grid) * thinning), -1).astype(int)
-        colours = np.array([to_rgb(colour) for colour in (NO_DATA, *OUTCOMES.values())])
-        return image_uri(_shaded(colours[outcome[labels]], self.light[::thinning, ::thinning]), "jpeg")
-
-    def rain(self, mm: Array, used: Array, unused: Array) -> str:
-        """Rain for each pixel, with rows of x and y for the gauges that were used and those that were not."""
-        scale, colours = (
-            Normalize(0, max(float(np.nanmax(mm, initial=0)), 10)),
-            colormaps["GnBu"].with_extremes(bad=NO_DATA),
-        )
-        figure, axes = self._draw(colours(scale(np.where(np.isnan(self.light), np.nan, mm)))[..., :3])
-        axes.plot(*used.T, "^", markersize=13, color=INK, markeredgecolor="white")
-        axes.plot(*unused.T, "X", markersize=15, color="#d7301f", markeredgecolor="white")
-        panel = axes.inset_axes((0.5, 0.01, 0.49, 0.075), xticks=[], yticks=[], frame_on=True, facecolor="#ffffffd9")
-        bar = figure.colorbar(
-            ScalarMappable(scale, colours), panel.inset_axes((0.06, 0.6, 0.72, 0.25)), orientation="horizontal"
-        )
-        bar.set_ticks([0, scale.vmax or 0], labels=["0", f"{scale.vmax:,.0f} mm"])
-        bar.ax.tick_params(labelsize=13)
-        return _jpeg(figure)
-
-    def _draw(self, colours: Array) -> tuple[Figure, Any]:
-        west, south, east, north = self.grid.bounds
-        inches = np.maximum(np.array([east - west, north - south]) / max(east - west, north - south) * 10, 1)
-        figure = Figure(figsize=tuple(inches), dpi=_PIXELS / 10)
-        axes = figure.add_axes((0, 0, 1, 1))
-        axes.imshow(_shaded(colours, self.light), extent=(west, east, south, north), interpolation="nearest")
-        axes.set_autoscale_on(False)
-        axes.set_axis_off()
-        _scale_bar(axes, west, south, east - west, north - south)
-        return figure, axes
+def outcome_maps(backdrop: Backdrop, units: MappingUnits, outcomes: Mapping[str, YearOutcomes]) -> dict[str, str]:
+    """By year, a small map of its hits, misses and false alarms; none if the units are too small to see."""
+    thinning = math.ceil(max(backdrop.light.shape) / _SMALL_PIXELS)
+    light = backdrop.light[::thinning, ::thinning]
+    colours = np.array([to_rgb(colour) for colour in (NO_DATA, *OUTCOME_COLOURS.values())])
+    maps = {}
+    for year, found in outcomes.items():
+        codes = units.overview(found.units, found.codes, backdrop.step * thinning)
+        if codes is not None:
+            maps[year] = image_uri(_shaded(colours[codes], light), "jpeg")
+    return maps
 
 
 def small_map(digits: str, light: Array) -> str:
-    """From the class of each land pixel of a hillshade."""
+    """A small map from the class of each land pixel of a hillshade."""
     classes = np.zeros(light.shape, np.uint8)
     classes[~np.isnan(light)] = np.frombuffer(digits.encode(), np.uint8) - ord("0")
     return image_uri(_shaded(_PALETTE[classes], light), "jpeg")
 
 
+def _draw(backdrop: Backdrop, colours: Array) -> tuple[Figure, Any]:
+    west, south, east, north = backdrop.grid.bounds
+    sides_m = np.array([east - west, north - south])
+    inches = np.maximum(sides_m / sides_m.max() * _INCHES, 1)
+    figure = Figure(figsize=tuple(inches), dpi=PIXELS / _INCHES)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.imshow(_shaded(colours, backdrop.light), extent=(west, east, south, north), interpolation="nearest")
+    axes.set_autoscale_on(False)
+    axes.set_axis_off()
+    _scale_bar(axes, west, south, east - west, north - south)
+    return figure, axes
+
+
 def _shaded(colours: Array, light: Array) -> Array:
-    return np.asarray(
-        (colours * (0.5 + 0.62 * np.nan_to_num(light, nan=0.8).clip(0))[..., None]).clip(0, 1) * 255, np.uint8
-    )
+    brightness = 0.5 + 0.62 * np.nan_to_num(light, nan=0.8).clip(0)
+    return np.asarray((colours * brightness[..., None]).clip(0, 1) * 255, np.uint8)
 
 
 def _jpeg(figure: Figure) -> str:

@@ -1,11 +1,18 @@
-"""Fill in the page. Everything is escaped, so markup in a user's names stays text."""
+"""Fill in a page. Everything is escaped, so markup in a user's names stays text."""
 
+import base64
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+
+from headscarp.pipeline.runs.job import REPORT, TIME_FORMAT, Record
+from headscarp.pipeline.runs.metrics.common import Alert, ClassSummary
+from headscarp.rain.factors import measure_of
 
 _MEASURES = {
     "total": "in all",
@@ -16,31 +23,61 @@ _MEASURES = {
 }
 
 
-def breaks_of(metrics: dict[str, Any]) -> list[float]:
-    return [row["from_score"] for row in metrics["classes"][1:]]
+def breaks_of(classes: Sequence[ClassSummary]) -> list[float]:
+    """The scores at which the classes 2 to 5 start."""
+    return [summary.from_score for summary in classes[1:]]
+
+
+def write_report(folder: Path, template: str, record: Record[Any], **drawn: Any) -> None:
+    """Write a job's report.html. Its template gets the typed `metrics`, their `provenance`, and whatever was drawn."""
+    metrics = record.metrics
+    write_page(folder / REPORT, template, title=metrics.name, metrics=metrics, provenance=record.provenance, **drawn)
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
+    """Write any page. One that extends base.html needs a `title`, which may be None, and a `provenance`."""
     loader = PackageLoader("headscarp.report")
     environment = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value.strftime(TIME_FORMAT) if isinstance(value, datetime) else value,
     )
     environment.filters |= {
         "whole": lambda number: f"{number:,.0f}",
-        "percent": lambda share: (
-            "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
-        ),
-        "rough": lambda number: (
-            f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 0.1 else f"{number:.2f}"
-        ),
+        "percent": _percent,
+        "rough": _rough,
         "share": lambda value: "" if value is None or np.isnan(value) else f"{value:.2f}",
-        "level": lambda alert: (
-            f"“{alert['class'].lower()}” or above" if alert["class"] else f"scoring {alert['score']:.3g} or more"
-        ),
-        "measure": lambda factor: _MEASURES[factor.rpartition("_")[0]],
+        "level": _alert_level,
+        "measure": lambda factor: _MEASURES[measure_of(factor)],
         "score": lambda value: f"{value:.3f}",
     }
-    environment.globals["verbatim"] = lambda name: Markup(
-        loader.get_source(environment, name)[0]
-    )  # the package's own files
+    # Only the package's own files can be named, so they are not escaped.
+    environment.globals["verbatim"] = lambda name: Markup(loader.get_source(environment, name)[0])
     path.write_text(environment.get_template(template).render(**values), encoding="utf-8")
+
+
+def save_pictures(folder: Path, pictures: Mapping[str, str]) -> None:
+    """Save a page's pictures, which are data URIs by name, as files beside it."""
+    for name, uri in pictures.items():
+        header, _, content = uri.partition(",")
+        suffix = "svg" if "svg" in header else "jpg"
+        (folder / f"figure-{name}.{suffix}").write_bytes(base64.b64decode(content))
+
+
+def _percent(share: float) -> str:
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def _rough(number: float) -> str:
+    if number >= 10:
+        return f"{number:,.0f}"
+    return f"{number:.1f}" if number >= 0.1 else f"{number:.2f}"
+
+
+def _alert_level(alert: Alert) -> str:
+    return f"“{alert.class_.lower()}” or above" if alert.class_ else f"scoring {alert.score:.3g} or more"

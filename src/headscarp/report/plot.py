@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
-from headscarp.report.classes import APPLICABILITY, LEGEND
+from headscarp.pipeline.training.classes import APPLICABILITY_LEGEND, LEGEND
 
 _PIXELS = 1500
 
@@ -16,7 +16,7 @@ _PIXELS = 1500
 def plot_raster(path: Path, hillshade: Path, axes: Any = None) -> Any:
     axes, legend = (
         axes or pyplot.subplots(figsize=(8, 7))[1],
-        {"classes": LEGEND, "applicability": APPLICABILITY}.get(path.stem),
+        {"classes": LEGEND, "applicability": APPLICABILITY_LEGEND}.get(path.stem),
     )
     style = (
         {"cmap": ListedColormap([colour for _, colour in legend]), "vmin": 0.5, "vmax": len(legend) + 0.5}

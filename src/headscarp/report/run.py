@@ -1,76 +1,75 @@
-"""The pages of a run, of a model applied elsewhere and of a ready table. Their figures are also saved as files."""
+"""The pages of a run, of a model applied elsewhere and of a ready table."""
 
-import base64
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from headscarp.core.arrays import Array
 from headscarp.core.store import TiledArray
+from headscarp.pipeline.mapping.backdrop import Backdrop
+from headscarp.pipeline.mapping.scores import ScoreMap
+from headscarp.pipeline.mapping_units.base import MappingUnits
+from headscarp.pipeline.runs.job import Record
+from headscarp.pipeline.runs.metrics.others import AppliedMetrics, TableMetrics
+from headscarp.pipeline.runs.metrics.run import RunMetrics
+from headscarp.pipeline.verification.cross_validation import Verification
+from headscarp.pipeline.verification.years import YearOutcomes
 from headscarp.report import figures
-from headscarp.report.maps import OUTCOMES, Backdrop
-from headscarp.report.page import breaks_of, write_page
+from headscarp.report.maps import OUTCOME_COLOURS, class_map, outcome_maps
+from headscarp.report.page import breaks_of, save_pictures, write_report
 from headscarp.report.webmap import ramp_layer, web_map
+
+_MOST_UNCERTAINTY = 0.4  # on the colour ramp
 
 
 def write_run_report(
     folder: Path,
-    metrics: dict[str, Any],
+    record: Record[RunMetrics],
     backdrop: Backdrop,
-    scores: TiledArray,
+    scores: ScoreMap,
     uncertainty: TiledArray | None,
     landslides: Array,
-    outcomes: dict[str, str],
+    units: MappingUnits,
+    outcomes: Mapping[str, YearOutcomes],
 ) -> None:
-    more = (
-        [ramp_layer("Uncertainty", uncertainty.band(uncertainty.grid), 0.4, "Purples", uncertainty.grid, "±{:.2f}")]
-        if uncertainty
-        else []
-    )
-    web = web_map(backdrop, scores, breaks_of(metrics), landslides, "Inventory", more)
-    pictures = _curves(metrics) | {
-        "map": backdrop.classes(scores, breaks_of(metrics), np.reshape(web["dots"], (-1, 2))[:, ::-1])
-    }
-    if metrics["reliability"]:
-        pictures |= {
-            "reliability": figures.reliability_picture(metrics["reliability"]),
-            "importance": figures.importance_picture(metrics["importance"]),
-        }
-    if metrics["responses"]:
-        pictures["responses"] = figures.response_picture(metrics["responses"])
-    if metrics["years"]:
-        pictures["decay"] = figures.decay_picture(metrics["years"])
+    """Write a run's page, and its figures as files."""
+    metrics, more_layers = record.metrics, []
+    breaks = breaks_of(metrics.classes)
+    if uncertainty:
+        errors = uncertainty.band(uncertainty.grid)
+        more_layers.append(ramp_layer("Uncertainty", errors, _MOST_UNCERTAINTY, "Purples", uncertainty.grid, "±{:.2f}"))
+    web = web_map(backdrop, scores, breaks, landslides, "Inventory", more_layers)
+    dots_x_y = np.reshape(web["dots"], (-1, 2))[:, ::-1]
+    pictures = _success_curves(metrics.verification) | {"map": class_map(backdrop, scores, breaks, dots_x_y)}
+    if metrics.reliability:
+        pictures["reliability"] = figures.reliability_picture(metrics.reliability)
+        pictures["importance"] = figures.importance_picture(metrics.importance)
+    if metrics.responses:
+        pictures["responses"] = figures.response_picture(metrics.responses)
+    if metrics.years:
+        pictures["decay"] = figures.decay_picture(metrics.years)
     save_pictures(folder, pictures)
-    write_page(
-        folder / "report.html",
-        "run.html",
-        **metrics,
-        web=web,
-        pictures=pictures,
-        outcomes=outcomes,
-        outcome_colours=OUTCOMES,
+    year_maps = outcome_maps(backdrop, units, outcomes)
+    write_report(
+        folder, "run.html", record, web=web, pictures=pictures, outcomes=year_maps, outcome_colours=OUTCOME_COLOURS
     )
 
 
-def write_applied_report(folder: Path, metrics: dict[str, Any], backdrop: Backdrop, scores: TiledArray) -> None:
-    web, picture = (
-        web_map(backdrop, scores, breaks_of(metrics), np.empty(0, object), ""),
-        backdrop.classes(scores, breaks_of(metrics), np.empty((0, 2))),
-    )
-    write_page(folder / "report.html", "applied.html", **metrics, web=web, pictures={"map": picture})
+def write_applied_report(folder: Path, record: Record[AppliedMetrics], backdrop: Backdrop, scores: ScoreMap) -> None:
+    """Write the page of a model's map of another area."""
+    breaks = breaks_of(record.metrics.classes)
+    web = web_map(backdrop, scores, breaks, np.empty(0, object), "")
+    pictures = {"map": class_map(backdrop, scores, breaks, np.empty((0, 2)))}
+    write_report(folder, "applied.html", record, web=web, pictures=pictures)
 
 
-def write_table_report(folder: Path, metrics: dict[str, Any]) -> None:
-    save_pictures(folder, pictures := _curves(metrics))
-    write_page(folder / "report.html", "table.html", **metrics, pictures=pictures)
+def write_table_report(folder: Path, record: Record[TableMetrics]) -> None:
+    """Write the page of a ready table's model, and its figures as files."""
+    pictures = _success_curves(record.metrics.verification)
+    save_pictures(folder, pictures)
+    write_report(folder, "table.html", record, pictures=pictures)
 
 
-def save_pictures(folder: Path, pictures: dict[str, str]) -> None:
-    for name, uri in pictures.items():
-        kind, _, content = uri.partition(",")
-        (folder / f"figure-{name}.{'svg' if 'svg' in kind else 'jpg'}").write_bytes(base64.b64decode(content))
-
-
-def _curves(metrics: dict[str, Any]) -> dict[str, str]:
-    return {f"success-{name}": figures.success_picture(test) for name, test in metrics["verification"].items()}
+def _success_curves(verification: Mapping[str, Verification]) -> dict[str, str]:
+    return {f"success-{name}": figures.success_picture(test) for name, test in verification.items()}

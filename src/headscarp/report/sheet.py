@@ -1,15 +1,11 @@
 """A page of before-and-after pictures, for checking detected landslides by eye."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from datetime import date
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 
 from headscarp.core.arrays import Array
 from headscarp.core.grid import Grid
@@ -17,6 +13,8 @@ from headscarp.core.notes import Notes
 from headscarp.core.shapes import Spans
 from headscarp.imagery import CorrectedScene
 from headscarp.imagery.correction import sample_windows, sampled
+from headscarp.imagery.detection import PairSummary
+from headscarp.pipeline.runs.job import Provenance
 from headscarp.report.figures import image_uri
 from headscarp.report.page import write_page
 
@@ -28,7 +26,7 @@ def write_sheet(
     landslides: gpd.GeoDataFrame,
     series: Sequence[CorrectedScene],
     grid: Grid,
-    pairs: pd.DataFrame,
+    pairs: Sequence[PairSummary],
     agreement: dict[str, dict[str, float]] | None,
     notes: Notes,
     checksum: str,
@@ -49,19 +47,14 @@ def write_sheet(
             _chip(images[day].read(window), limits[day], window, row.geometry) for day in (row.not_before, row.date)
         ]
         cards.append({"number": row.Index + 1, "row": row, "chips": chips})
-    about = {
-        "name": None,
-        "notes": list(map(asdict, notes)),
-        "versions": {"headscarp": version("headscarp")},
-        "created": str(date.today()),
-    }
     write_page(
         path,
         "sheet.html",
-        **about,
+        title=None,
+        provenance=Provenance.now(notes, {}),
         cards=cards,
         total=len(landslides),
-        pairs=pairs.to_dict("records"),
+        pairs=pairs,
         agreement=agreement,
         checksum=checksum,
     )

@@ -1,49 +1,51 @@
 """The pages of a forecast and of a replay."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
 
 from headscarp.core.arrays import Array
-from headscarp.core.store import TiledArray
+from headscarp.pipeline.mapping.backdrop import Backdrop
+from headscarp.pipeline.mapping.rain_overview import RainOverview
+from headscarp.pipeline.mapping.scores import ScoreMap
+from headscarp.pipeline.runs.job import Record
+from headscarp.pipeline.runs.metrics.forecast import ForecastMetrics, TableRows
+from headscarp.pipeline.runs.metrics.replay import ReplayMetrics
 from headscarp.report.figures import replay_picture
-from headscarp.report.maps import Backdrop
-from headscarp.report.page import breaks_of, write_page
-from headscarp.report.run import save_pictures
+from headscarp.report.maps import class_map, rain_map, top_of_rain_scale
+from headscarp.report.page import breaks_of, save_pictures, write_report
 from headscarp.report.webmap import class_layer, ramp_layer, web_map
+
+_NEAR_AND_FAR = (("Near", "#f7f7f7"), ("Far", "#e08214"))
 
 
 def write_forecast_report(
-    folder: Path, metrics: dict[str, Any], backdrop: Backdrop, scores: TiledArray, rain_mm: Array, far: Array | None
+    folder: Path, record: Record[ForecastMetrics], backdrop: Backdrop, scores: ScoreMap, overview: RainOverview
 ) -> None:
-    """`rain_mm` and `far`, the ground far from any gauge, are on the backdrop's grid."""
-
-    def places(rows: list[dict[str, Any]]) -> Array:
-        return np.array([(row["x"], row["y"]) for row in rows]).reshape(-1, 2)
-
-    gauges = ([row for row in metrics["gauges"] if row["used"] == used] for used in (True, False))
-    incidents = places(metrics["incidents"]["each"] if metrics["incidents"] else [])
+    """Write a forecast's page, and its figures as files. The rain shown is the model's first rain factor."""
+    metrics, rain_mm, is_far = record.metrics, overview.rain_mm[0], overview.is_far
+    breaks = breaks_of(metrics.classes)
+    used_gauges = _places([gauge for gauge in metrics.gauges if gauge["used"]])
+    unused_gauges = _places([gauge for gauge in metrics.gauges if not gauge["used"]])
+    incidents = _places(metrics.incidents.each if metrics.incidents else [])
     pictures = {
-        "map": backdrop.classes(scores, breaks_of(metrics), incidents, far),
-        "rain": backdrop.rain(rain_mm, *map(places, gauges)),
+        "map": class_map(backdrop, scores, breaks, incidents, hatched=is_far),
+        "rain": rain_map(backdrop, rain_mm, used_gauges, unused_gauges),
     }
-    most = max(float(np.nanmax(rain_mm, initial=0)), 10)
-    more = [ramp_layer("Rain", rain_mm, most, "GnBu", backdrop.grid, "{:.0f} mm")]
-    if far is not None and far.any():
-        more.append(
-            class_layer(
-                "Nearest gauge",
-                np.where(np.isnan(backdrop.light), 0, 1 + far),
-                (("Near", "#f7f7f7"), ("Far", "#e08214")),
-                backdrop.grid,
-            )
-        )
-    web = web_map(backdrop, scores, breaks_of(metrics), shapely.points(incidents), "Incidents", more)
+    more_layers = [ramp_layer("Rain", rain_mm, top_of_rain_scale(rain_mm), "GnBu", backdrop.grid, "{:.0f} mm")]
+    if is_far is not None and is_far.any():
+        codes = np.where(backdrop.is_land, 1 + is_far, 0)
+        more_layers.append(class_layer("Nearest gauge", codes, _NEAR_AND_FAR, backdrop.grid))
+    web = web_map(backdrop, scores, breaks, shapely.points(incidents), "Incidents", more_layers)
     save_pictures(folder, pictures)
-    write_page(folder / "report.html", "forecast.html", **metrics, web=web, pictures=pictures)
+    write_report(folder, "forecast.html", record, web=web, pictures=pictures)
 
 
-def write_replay_report(path: Path, metrics: dict[str, Any]) -> None:
-    write_page(path, "replay.html", **metrics, picture=replay_picture(metrics["days"]))
+def write_replay_report(folder: Path, record: Record[ReplayMetrics]) -> None:
+    """Write a replay's page."""
+    write_report(folder, "replay.html", record, picture=replay_picture(record.metrics.days))
+
+
+def _places(rows: TableRows) -> Array:
+    return np.array([(row["x"], row["y"]) for row in rows]).reshape(-1, 2)

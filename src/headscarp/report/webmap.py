@@ -14,11 +14,12 @@ from PIL import Image
 from headscarp.core.arrays import Array
 from headscarp.core.grid import Grid
 from headscarp.core.shapes import POLYGON, parts_of
-from headscarp.core.store import TiledArray
 from headscarp.io.styles import Legend
-from headscarp.report.classes import APPLICABILITY, LEGEND, classify
+from headscarp.pipeline.mapping.backdrop import Backdrop
+from headscarp.pipeline.mapping.scores import ScoreMap
+from headscarp.pipeline.training.classes import APPLICABILITY_LEGEND, LEGEND, classify
 from headscarp.report.figures import image_uri
-from headscarp.report.maps import NO_DATA, Backdrop
+from headscarp.report.maps import NO_DATA
 
 _STEPS = 100  # of a ramp
 _MOST_POINTS, _MOST_VERTICES = 20_000, 100_000
@@ -26,19 +27,18 @@ _MOST_POINTS, _MOST_VERTICES = 20_000, 100_000
 
 def web_map(
     backdrop: Backdrop,
-    scores: TiledArray,
+    scores: ScoreMap,
     breaks: Sequence[float],
     shapes: Array,
     shapes_name: str,
     more: Sequence[dict[str, Any]] = (),
 ) -> dict[str, Any]:
-    step = backdrop.step(scores.grid)
-    score, unlike = (scores.overview(step, band) for band in range(2))
+    score = scores.overview(backdrop.step)
     layers = [
         class_layer("Class", classify(score, breaks), LEGEND, backdrop.grid),
         ramp_layer("Score", score, 1, "YlOrRd", backdrop.grid),
         *more,
-        class_layer("Applicability", np.where(np.isnan(score), 0, unlike), APPLICABILITY, backdrop.grid),
+        class_layer("Applicability", scores.applicability_overview(backdrop.step), APPLICABILITY_LEGEND, backdrop.grid),
     ]
     shade = np.nan_to_num(backdrop.light, nan=0.72).clip(0, 0.85)[..., None].repeat(3, 2) * 0.75 + 0.36
     shade[np.isnan(score)] *= np.divide(to_rgb(NO_DATA), 0.9)

@@ -1,1 +1,1 @@
-"""The jobs that the commands do, each a short walk through the pipeline."""
+"""The public functions, one to a module and one for each command. None imports another."""

@@ -4,55 +4,53 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from headscarp.core.errors import OverlapError
+from headscarp.core.arrays import distinct
 from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.factors.area import Dem, survey_outline
-from headscarp.factors.maps import map_reader
-from headscarp.imagery import Scene
-from headscarp.io.projections import window_of, working_grid
-from headscarp.io.rasters import Raster
-from headscarp.study import Study, load_study
-from headscarp.workflows.job import input_files
-from headscarp.workflows.prepare import read_events
-from headscarp.workflows.sizing import Needs, needs_of
+from headscarp.io.inputs import input_files
+from headscarp.pipeline.factors.factor import require_distinct
+from headscarp.pipeline.inputs.area import grid_of, survey_outline
+from headscarp.pipeline.inputs.observations import Observations
+from headscarp.pipeline.preparation.needs import Needs
+from headscarp.pipeline.preparation.plan import plan
+from headscarp.pipeline.study import Study
+from headscarp.pipeline.study.loading import as_study
 
 
 @dataclass(frozen=True)
-class Checked:
+class StudyCheck:
+    """A study's grid; its landslides on the DEM by period; its static and rain factors; its needs; and what was read."""
+
     grid: Grid
-    landslides: dict[str, int]  # on the DEM, by period
+    landslides: dict[str, int]
+    factors: list[str]
     needs: Needs
     notes: Notes
 
 
-def check(study: Study | str | Path) -> Checked:
-    """Open every file, and read all but the rasters' cells. Any mistake that this can show raises its error now."""
-    study, notes = study if isinstance(study, Study) else load_study(study), Notes()
+def check(study: Study | str | Path) -> StudyCheck:
+    """Open every file that a run would, and read all but the rasters' cells. Any mistake that shows raises its error."""
+    study, notes = as_study(study), Notes()
+    planned = plan(study, study.recipe)
     input_files(study.sources())
-    dem = Dem.open(study.dem_source(), study.area.height_unit).raster
-    grid = working_grid(dem.grid, study.area.crs, study.area.cell_size)
-    notes.add("read", dem.source.name, dem.describe())
-    if surveyed := study.surveyed_source():
-        survey_outline(surveyed, grid, notes)
+
+    grid, dem = grid_of(study)
+    notes.add("read", dem.raster.source.name, dem.raster.describe())
+    outline = study.surveyed_source()
+    if outline:
+        survey_outline(outline, grid, notes)
+
     with TemporaryDirectory() as scratch:
-        inventory, footprints, *_ = read_events(study, study.recipe, grid, Workspace(Path(scratch)), notes)
-    notes.tally("left out", inventory.name, len(inventory.shapes) - footprints.count(), "landslide", "outside the DEM")
-    rasters = []
-    for name, entry in study.factors.items():
-        raster = map_reader(study.factor_source(name), entry.kind, entry.field, grid, notes)[2]
-        if raster and entry.kind != "distance":  # features outside the area still have a distance
-            rasters.append(raster)
-    for raster in [*rasters, *(Scene.open(image, notes).bands[0] for image in study.all_images())]:
-        _require_overlap(raster, grid)
-    placed = inventory.period[list(set(footprints.landslide.tolist()))]
-    counts = {period.name: int((placed == number).sum()) for number, period in enumerate(inventory.periods)}
-    return Checked(grid, counts, needs_of(study, grid), notes)
+        observed = Observations.read(study, study.recipe, grid, Workspace(Path(scratch)), notes)
+    inventory = observed.inventory
+    outside = len(inventory.shapes) - observed.landslides.footprints.count()
+    notes.tally("left out", inventory.name, outside, "landslide", "outside the DEM")
+    period_of_each = inventory.period[distinct(observed.failures().landslide)]
+    counts = {period.name: int((period_of_each == number).sum()) for number, period in enumerate(inventory.periods)}
 
-
-def _require_overlap(raster: Raster, grid: Grid) -> None:
-    if not window_of(grid, raster.grid).size:
-        raise OverlapError(
-            f"{raster.source.name} does not overlap the DEM.\nCheck that it is the right file, and its CRS."
-        )
+    planned.note_unused_maps(notes)
+    factors = [name for spec in planned.factors for name in spec.inspect(grid, observed, notes)] + list(planned.rain)
+    require_distinct(factors)
+    planned.units.inspect(grid, notes)
+    return StudyCheck(grid, counts, factors, Needs.of(planned, grid), notes)

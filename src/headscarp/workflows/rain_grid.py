@@ -13,18 +13,18 @@ from headscarp.core.errors import DataError, StudyError, listed
 from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
 from headscarp.io.numbers import parse_numbers
+from headscarp.io.outputs import whole_raster, write_raster_file
 from headscarp.io.projections import is_true_metres, local_crs, parse_crs, working_grid
 from headscarp.io.rasters import FILL_VALUES, Raster
 from headscarp.io.source import Source, parse_source
 from headscarp.io.tables import find_column
 from headscarp.io.vectors import place, read_features
+from headscarp.pipeline.study.loading import checked
 from headscarp.rain import Idw, Kriging, Variogram
 from headscarp.rain.checks import REACH_M
 from headscarp.rain.formats.amounts import parse_amounts
 from headscarp.rain.records import LATER, Records
 from headscarp.rain.variogram import MODELS, Model
-from headscarp.study.loading import checked
-from headscarp.workflows.job import whole_raster, write_raster_file
 
 _BLOCK = (128, 2048)
 _HEIGHT_NAMES = ("elevation", "elevationm", "elev", "altitude", "alt", "height", "z", "海拔高度")

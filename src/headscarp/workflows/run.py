@@ -9,22 +9,25 @@ import pandas as pd
 
 from headscarp.core.store.workspace import TILE_SIZE
 from headscarp.core.tasks import stage
-from headscarp.io.geotiff import write_cog
 from headscarp.io.tables import write_csv
-from headscarp.models.file import SavedModel
-from headscarp.report.maps import Backdrop
+from headscarp.pipeline.mapping.backdrop import Backdrop
+from headscarp.pipeline.mapping.calibration import calibrate, envelope_of, reference_storm
+from headscarp.pipeline.mapping.rasters import MAPS, write_maps
+from headscarp.pipeline.mapping.scorer import scorer_for
+from headscarp.pipeline.mapping.uncertainty import write_uncertainty
+from headscarp.pipeline.preparation.data import TrainingData, prepare
+from headscarp.pipeline.preparation.plan import plan
+from headscarp.pipeline.runs.job import open_job
+from headscarp.pipeline.runs.metrics.run import RunMetrics
+from headscarp.pipeline.runs.saved import MODEL_FILE, SavedRun
+from headscarp.pipeline.runs.site import Site
+from headscarp.pipeline.study import Study
+from headscarp.pipeline.study.loading import as_study
+from headscarp.pipeline.training.learner import Learner
+from headscarp.pipeline.verification.verify import verify
+from headscarp.pipeline.verification.years import YearByYear, year_by_year
 from headscarp.report.run import write_run_report
-from headscarp.study import Recipe, Study, load_study
-from headscarp.verification import Learner, verify
-from headscarp.verification.audit import audit
-from headscarp.verification.learner import history_helps
-from headscarp.verification.years import training_period, yearly_skill
-from headscarp.workflows import findings, mapping
-from headscarp.workflows.job import Result, Work, job, rows_of
-from headscarp.workflows.learners import build_learner
-from headscarp.workflows.prepare import Prepared, prepare
-from headscarp.workflows.saved import GROUND, HILLSHADE, MODEL
-from headscarp.workflows.unit_files import write_units
+from headscarp.result import Result
 
 
 def run(
@@ -42,91 +45,57 @@ def run(
     default), `tile_size` (in cells) nor a Dask `scheduler` changes any result. Any scikit-learn classifier can stand
     in as the `estimator`, but then no model file is written.
     """
-    study = study if isinstance(study, Study) else load_study(study)
-    with job("run", out, (*mapping.MAPS, MODEL), study.sources(), threads, tile_size, scheduler, cached=True) as work:
-        data = prepare(study, work.workspace, work.notes)
-        period = training_period(data.samples, work.notes) if study.recipe.training == "first year" else None
-        learner = build_learner(study.recipe, data.samples.factors, estimator, period)
+    study = as_study(study)
+    names, sources = (*MAPS, MODEL_FILE), study.sources()
+    with open_job(
+        "run", out, names, sources, threads, tile_size=tile_size, scheduler=scheduler, keeps_cache=True
+    ) as job:
+        folder, workspace, notes = job.folder, job.workspace, job.notes
 
-        tests = verify(learner, data.samples, work.notes, study.recipe.seed, cells=data.ground.units is None)
-        with stage("Auditing"):
-            figures = findings.of_tests(data.samples, tests) | {"audit": audit(learner, data.samples, tests)}
-        backdrop, storm = Backdrop.of(data.area.dem), findings.reference_storm(data.samples)
-        uncertainty = None
-        if "space" in tests:
-            uncertainty = mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).uncertainty(
-                tests["space"].models
-            )
-            write_cog(
-                work.folder / "uncertainty.tif",
-                uncertainty.grid,
-                lambda tile: mapping.rounded(uncertainty.band(tile)),
-                "Standard error of the score",
-            )
+        # Files -> factors -> samples
+        data = prepare(plan(study, study.recipe), workspace, notes)
+        units, storm = data.factors.units, reference_storm(data.samples)
 
-        recipe, data = _settle_history(study.recipe, data, work)
-        learner = replace(build_learner(recipe, data.samples.factors, estimator, period), tries_history=False)
+        # Verification, with a model for each fold
+        learner = Learner.for_run(study.recipe, data.samples, estimator, notes)
+        verified = verify(learner, data.samples, units.can_fail_again, notes)
+        uncertainty = write_uncertainty(folder, verified.fold_models, data.factors, storm, workspace)
+
+        # The model of all the samples
+        data = data.with_history_settled(notes)
+        learner = replace(learner, tries_history=False)
         with stage("Fitting"):
-            model = learner.fit(data.samples)
-        envelope = findings.envelope_of(data.samples)
+            fitted = learner.fit(data.samples)
+        envelope = envelope_of(data.samples)
+        years = year_by_year(learner, data.samples)
 
-        key = partial(work.key, study.model_dump_json()) if estimator is None else None
-        scores, ground = mapping.Mapper(data.area, data.stack, work.workspace, rain=storm).storm_scores(
-            model, envelope, key
-        )
-        if ground:
-            write_cog(work.folder / GROUND, ground.grid, ground.band, "Ground score, before rain")
-        cumulative = mapping.cumulative_cells(scores)
-        about = findings.about_model(
-            study,
-            recipe,
-            data,
-            model,
-            envelope,
-            tests,
-            mapping.class_breaks(cumulative, recipe.classes),
-            work.workspace,
-        )
-        figures |= mapping.write_maps(
-            work.folder, scores, about.breaks, mapping.chance_of(about.calibration, data.ground.units)
-        )
-        backdrop.save(work.folder / HILLSHADE)
-        if data.ground.units:
-            write_units(work.folder, data, scores, about, work.workspace)
-        if data.gauges:
-            write_csv(data.gauges.table.round({"coverage": 4}), work.folder / "gauges.csv")
+        # Maps. A user's own estimator has no key, since nothing tells whether it has changed.
+        key = partial(job.key, study.model_dump_json()) if estimator is None else None
+        scorer = scorer_for(fitted, envelope, data.factors, workspace, key=key)
+        scores = scorer.map(storm)
+        distribution = scores.distribution()
+        model = calibrate(fitted, envelope, distribution.breaks(data.recipe.classes), data, verified)
+        totals = write_maps(folder, scores, model, units)
+        units.write_run(folder, scores.bands, model, data.table, data.samples)
+        _write_tables(folder, data, years)
+
+        # What later jobs need
+        backdrop = Backdrop.of(data.factors.area.dem)
+        backdrop.save(folder)
+        scorer.save(folder)
         if estimator is None:
-            SavedModel(model, about.model_dump(mode="json")).save(work.folder / MODEL)
+            SavedRun(folder, model, Site.of(study, data, workspace)).write()
 
-        years, outcomes = _year_by_year(learner, recipe, estimator, data, backdrop, work)
-        figures |= findings.of_run(study, data, about, tests, mapping.class_shares(cumulative, about.breaks))
-        metrics = work.record(figures | {"years": rows_of(years), "cost": getattr(model, "cost_", None)})
+        # Report
+        record = job.record(RunMetrics.of(study, data, model, verified, years, distribution, totals))
         with stage("Writing the report"):
-            write_run_report(work.folder, metrics, backdrop, scores, uncertainty, data.inventory.shapes, outcomes)
-    return Result(Path(out), metrics)
+            landslides = data.observed.inventory.shapes
+            write_run_report(folder, record, backdrop, scores, uncertainty, landslides, units, years.outcomes)
+    return Result(Path(out), record.json)
 
 
-def _settle_history(recipe: Recipe, data: Prepared, work: Work) -> tuple[Recipe, Prepared]:
-    """Each test made this choice inside its own training data. The final model makes it on all."""
-    if recipe.history != "auto":
-        return recipe, data
-    if history_helps(data.samples):
-        work.notes.add("read", "history", "it is used, since it helps in later periods")
-        return recipe, data
-    if any(factor.origin == "history" for factor in data.samples.factors):
-        work.notes.add("read", "history", "it shows no clear gain, so it is not used")
-    return replace(recipe, history=False), data.without_history()
-
-
-def _year_by_year(
-    learner: Learner, recipe: Recipe, estimator: Any, data: Prepared, backdrop: Backdrop, work: Work
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """For a model of one year: its skill in each later one, and small maps of its hits and misses."""
-    if learner.period is None:
-        return pd.DataFrame(), {}
-    plain, units = [factor for factor in data.samples.factors if factor.origin != "history"], data.ground.units
-    rows, flags = yearly_skill(learner, build_learner(recipe, plain, estimator, learner.period), data.samples)
-    write_csv(pd.DataFrame(rows).round(4), work.folder / "years.csv")
-    return pd.DataFrame(rows), {
-        data.samples.periods[year].name: backdrop.outcomes(units, *found) for year, found in flags.items() if units
-    }
+def _write_tables(folder: Path, data: TrainingData, years: YearByYear) -> None:
+    if data.observed.gauges:
+        write_csv(data.observed.gauges.coverage.round({"coverage": 4}), folder / "gauges.csv")
+    if years.skill:
+        write_csv(pd.DataFrame(years.skill).round(4), folder / "years.csv")

@@ -1,0 +1,48 @@
+"""The files that a job is given: list them all, and open a raster for use on a grid."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from headscarp.core.errors import OverlapError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.io.fingerprint import mosaic_tiles
+from headscarp.io.projections import window_of
+from headscarp.io.rasters import Raster
+from headscarp.io.source import Source, expand, parse_source
+
+Paths = str | Path | Sequence[str | Path]
+
+
+def sources_of(paths: Paths | None) -> list[Source]:
+    """A source for each file that an argument names. A path may have wildcards, and settings after `::`."""
+    several = [paths] if isinstance(paths, str | Path) else paths or []
+    return [source for path in several for source in expand(parse_source(path))]
+
+
+def input_files(sources: Iterable[Source]) -> list[Path]:
+    """Every file behind some sources, once, with side files and the tiles of mosaics. A missing source is an error."""
+    files = []
+    for source in sources:
+        source.require()
+        files += source.files()
+        files += [tile for tile in mosaic_tiles(source.path) if tile.is_file()]
+    return list(dict.fromkeys(files))
+
+
+def open_raster(source: Source, grid: Grid, notes: Notes) -> Raster:
+    """Open a raster that will be read on a grid. One that states no CRS is taken to share the grid's."""
+    raster = Raster.open(source)
+    notes.add("read", source.name, raster.describe())
+    if raster.grid.crs is None and grid.crs:
+        notes.add("assumed", source.name, "it states no CRS, so the grid's is used")
+        return raster.assuming(grid.crs)
+    return raster
+
+
+def require_overlap(raster: Raster, grid: Grid) -> None:
+    """Refuse a raster that lies wholly outside the DEM's grid. No cell is read."""
+    if not window_of(grid, raster.grid).size:
+        raise OverlapError(
+            f"{raster.source.name} does not overlap the DEM.\nCheck that it is the right file, and its CRS."
+        )

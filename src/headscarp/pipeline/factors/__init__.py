@@ -1,0 +1,1 @@
+"""Conditioning factors on one grid. Each kind is a `FactorSpec`."""

@@ -1,0 +1,1 @@
+"""Hold a forecast against assets and reported incidents."""

@@ -1,0 +1,52 @@
+"""Reported incidents, and whether a forecast flagged them."""
+
+from datetime import datetime
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.inventory import read_landslides
+from headscarp.inventory.periods import note_left_out
+from headscarp.inventory.reading import ANY_DATE, Keep
+from headscarp.io.source import Source
+from headscarp.pipeline.impact.lookup import distance_to_flagged, scores_under
+from headscarp.pipeline.mapping.scores import ScoreMap
+
+
+def read_incidents(
+    source: Source,
+    date: str | None,
+    keep: Keep | None,
+    window: tuple[datetime, datetime] | None,
+    local_offset_s: float | None,
+    grid: Grid,
+    notes: Notes,
+) -> gpd.GeoDataFrame:
+    """The incidents on the map, each with an `x` and a `y`. If they are dated, only those in the window."""
+    found = read_landslides([source], grid, notes, date or ANY_DATE, keep, local_offset_s)
+    if "start" not in found:
+        notes.add("assumed", source.name, "it has no date field, so all its incidents belong to this storm")
+    elif window:
+        has_day = found["precision"].isin(["day", "time"])
+        note_left_out(found[~has_day], "without a day", notes)
+        is_during = (found["end"] > window[0]) & (found["start"] < window[1])
+        notes.tally("left out", source.name, (has_day & ~is_during).sum(), "incident", "at other times")
+        found = found[has_day & is_during]
+    points = found.representative_point()
+    is_inside = grid.holds(*grid.locate(points.x.to_numpy(), points.y.to_numpy()))
+    notes.tally("left out", source.name, (~is_inside).sum(), "incident", "outside the map")
+    return found.assign(x=points.x.round(1), y=points.y.round(1))[is_inside].reset_index(drop=True)
+
+
+def check_incidents(incidents: gpd.GeoDataFrame, scores: ScoreMap, alert_score: float) -> pd.DataFrame:
+    """The rows of incidents.csv: each one's score, its `outcome` (hit, miss or unknown) and its metres to flagged land."""
+    under = scores_under(incidents.geometry.to_numpy(), scores, alert_score, lambda values, _: values)
+    score = under["highest_score"]
+    outcome = np.select([score.isna(), score >= alert_score], ["unknown", "hit"], "miss")
+    distance_m = distance_to_flagged(incidents[["x", "y"]].to_numpy(), scores, alert_score)
+    distance_m = np.where(np.isfinite(distance_m), distance_m.round(), np.nan)
+    table = pd.DataFrame(incidents).filter(["start", "x", "y"]).rename(columns={"start": "time"})
+    return table.assign(score=score.round(5), outcome=outcome, distance_m=np.where(outcome == "hit", 0, distance_m))

@@ -1,0 +1,1 @@
+"""A study's own data on one grid: the DEM, the surveyed area, landslides by period, and images."""

@@ -1,0 +1,98 @@
+"""What a study observed through time: its landslides by period, and each period's rain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import geopandas as gpd
+import numpy as np
+
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.core.tasks import stage
+from headscarp.inventory import Footprints, Inventory, read_landslides
+from headscarp.inventory.changes import YearlyInventory
+from headscarp.pipeline.inputs.periods import sort_into_periods
+from headscarp.pipeline.rainfall.choice import rain_of_study
+from headscarp.pipeline.rainfall.fields import RainField
+from headscarp.pipeline.rainfall.gauges import GaugeSource
+from headscarp.pipeline.rainfall.source import RainSource
+from headscarp.pipeline.study import Recipe, Study
+from headscarp.rain.windows import NoRainError
+
+
+@dataclass(frozen=True)
+class Landslides:
+    """An inventory as it was read: its rows, their cells and, if they have dates, their years."""
+
+    rows: gpd.GeoDataFrame
+    footprints: Footprints
+    yearly: YearlyInventory | None
+
+    @classmethod
+    def read(cls, study: Study, grid: Grid, notes: Notes) -> "Landslides":
+        """Read a study's inventory onto a grid."""
+        section = study.inventory
+        offset_s = study.rain.local_offset_s if study.rain else None
+        with stage("Reading the inventory"):
+            rows = read_landslides(
+                study.inventory_sources(), grid, notes, section.date, section.keep, offset_s, section.outlines
+            )
+            footprints = Footprints.of(rows.geometry.to_numpy(), grid)
+        is_dated = rows["start"] <= datetime.now() if "start" in rows else np.zeros(len(rows), bool)
+        if not is_dated.any():
+            if section.outlines:
+                raise StudyError("Outlines need years.\nSet `date` under [inventory].")
+            return cls(rows, footprints, None)
+        surely_there = rows["end"] - np.timedelta64(1, "s")
+        year = surely_there.dt.year.where(is_dated).to_numpy()
+        surveyed_years = frozenset(section.years) | frozenset(year[is_dated].astype(int).tolist())
+        return cls(rows, footprints, YearlyInventory(footprints, year, surveyed_years, section.outlines, grid))
+
+
+@dataclass(frozen=True)
+class Observations:
+    """The landslides as read; the same sorted into periods; the gauges, if any; and each period's rain."""
+
+    landslides: Landslides
+    inventory: Inventory
+    gauges: GaugeSource | None
+    rain: list[RainField]
+
+    @classmethod
+    def read(cls, study: Study, recipe: Recipe, grid: Grid, workspace: Workspace, notes: Notes) -> "Observations":
+        """Read a study's landslides and rain. A period whose rain is unknown is left out, and noted."""
+        landslides = Landslides.read(study, grid, notes)
+        gauges = GaugeSource.of_study(study, grid, notes)
+        inventory = sort_into_periods(landslides.rows, study, recipe, gauges, notes)
+        inventory, rain = _with_rain(inventory, rain_of_study(study, gauges, grid, workspace), recipe.rain, notes)
+        return cls(landslides, inventory, gauges, rain)
+
+    def failures(self) -> Footprints:
+        """The cells that failed. Of yearly outlines, those are only the ones added since the survey before."""
+        yearly, earlier = self.landslides.yearly, self.inventory.earlier
+        footprints = yearly.failures() if yearly and yearly.outlines else self.landslides.footprints
+        return footprints if earlier is None else footprints.where(~earlier[footprints.landslide])
+
+
+def _with_rain(
+    inventory: Inventory, source: RainSource, names: Sequence[str], notes: Notes
+) -> tuple[Inventory, list[RainField]]:
+    fields, problems = [], []
+    has_rain = np.ones(len(inventory.periods), bool)
+    for number, period in enumerate(inventory.periods):
+        try:
+            fields.append(source.during(period, names, notes).field)
+        except NoRainError as error:
+            count = (inventory.period == number).sum()
+            notes.add("left out", period.name, f"this period and its {count:,} landslides. {error}")
+            problems.append(f"{period.name}: {error}")
+            has_rain[number] = False
+    inventory = inventory.only(has_rain)
+    if problems and (inventory.period < 0).all():
+        raise DataError(
+            f"No period with landslides has rain. {problems[0]}\nCheck the dates of the records and of the landslides."
+        )
+    return inventory, fields

@@ -1,0 +1,73 @@
+"""Sort a study's landslides into periods: its listed events, storms found at its gauges, or years."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from headscarp.core.errors import DataError, StudyError
+from headscarp.core.notes import Notes
+from headscarp.inventory import Inventory, by_date, by_event
+from headscarp.pipeline.rainfall.gauges import GaugeSource
+from headscarp.pipeline.study import Recipe, Study
+
+_DELAY = timedelta(days=1)  # slopes go on failing, and reports come in, after the heavy rain has stopped
+
+
+def sort_into_periods(
+    landslides: gpd.GeoDataFrame, study: Study, recipe: Recipe, gauges: GaugeSource | None, notes: Notes
+) -> Inventory:
+    """Listed events if there are any; else storms from the gauges, for landslides dated to the day; else years.
+
+    Yearly outlines, and a recipe that trains on one year, always go by years.
+    """
+    if study.inventory.outlines or recipe.training == "first year":
+        return _by_year(landslides, study, notes)
+    if study.events:
+        return by_event(landslides, study.periods(), notes)
+    if gauges and "start" not in landslides:
+        raise StudyError(
+            "With [rain], landslides need dates.\n"
+            "Set `date` under [inventory], or list their one storm under [[events]]."
+        )
+    if gauges and _known_to_the_day(landslides).sum() > landslides["start"].notna().sum() / 2:
+        return _by_storm(landslides, gauges, notes)
+    return by_date(landslides, notes, quiet_years=study.inventory.years)
+
+
+def _known_to_the_day(landslides: gpd.GeoDataFrame) -> pd.Series:
+    return landslides["precision"].isin(["day", "time"])
+
+
+def _by_year(landslides: gpd.GeoDataFrame, study: Study, notes: Notes) -> Inventory:
+    if "start" in landslides and study.events:  # landslides known only by their event's name take its start
+        events = by_event(landslides, study.periods(), Notes())
+        event_starts = np.array([*(period.start for period in events.periods), None], "datetime64[s]")
+        starts = pd.Series(event_starts[events.period], landslides.index)
+        landslides = landslides.assign(start=landslides["start"].fillna(starts))
+    inventory = by_date(landslides, notes, yearly=True, quiet_years=study.inventory.years)
+    if not study.inventory.outlines:
+        return inventory
+    if len(inventory.periods) < 2:
+        raise DataError(
+            "Outlines show change only from one year to another.\nAdd a year, or remove `outlines` under [inventory]."
+        )
+    # The first survey only says what was there already.
+    later_years = inventory.only(np.arange(len(inventory.periods)) > 0)
+    return replace(later_years, earlier=inventory.period == 0)
+
+
+def _by_storm(landslides: gpd.GeoDataFrame, gauges: GaugeSource, notes: Notes) -> Inventory:
+    days = landslides["start"][_known_to_the_day(landslides)]
+    first, last = days.min(), days.max()
+    storms = gauges.storms(after=first - _DELAY, before=last + _DELAY)
+    if not storms:
+        raise DataError(
+            f"{gauges.network.name} has no storm from {first:%Y-%m-%d} to {last:%Y-%m-%d}, when the landslides fell.\n"
+            "Check the records' years and unit, or list the storms under [[events]]."
+        )
+    assumption = "found, from the first landslide to the last; one without landslides is taken to have had none"
+    notes.tally("assumed", gauges.network.name, len(storms), "storm", assumption)
+    return by_event(landslides, storms, notes, _DELAY)

@@ -1,0 +1,1 @@
+"""Score every mapping unit, and write the rasters."""

@@ -1,0 +1,78 @@
+"""Give a fitted estimator's scores their meaning: classes, an alert, chances, and the limits of its training."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from headscarp.core.arrays import Array
+from headscarp.models.base import Classifier
+from headscarp.models.calibration import Calibration
+from headscarp.models.envelope import Envelope
+from headscarp.pipeline.preparation.data import TrainingData
+from headscarp.pipeline.rainfall.fields import UniformRain
+from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.training.learner import scores_of
+from headscarp.pipeline.training.model import TrainedModel
+from headscarp.pipeline.verification.counts import count_factor
+from headscarp.pipeline.verification.importance import related_groups
+from headscarp.pipeline.verification.verify import Verified
+
+_NON_LANDSLIDE_ROWS = 100  # that a model keeps, to explain a place against
+
+
+def reference_storm(samples: Samples) -> UniformRain:
+    """Uniform rain that brings about as many landslides as the average storm did: the root mean square, rounded."""
+    area_weight = samples.weight * ~samples.is_landslide
+    rain_mm = {}
+    for name in samples.rain_names:
+        root_mean_square = np.sqrt(np.average(samples.column(name) ** 2, weights=area_weight))
+        rain_mm[name] = float(f"{root_mean_square:.2g}")
+    return UniformRain(rain_mm)
+
+
+def envelope_of(samples: Samples) -> Envelope:
+    """The range of each factor in training. A gap in one of the study's own maps is unlike it; one in history is usual."""
+    is_category = [factor.kind == "category" for factor in samples.factors]
+    is_map = [factor.origin == "study" for factor in samples.factors]
+    return Envelope.of(samples.values, is_category, is_map)
+
+
+def calibrate(
+    estimator: Classifier, envelope: Envelope, breaks: tuple[float, ...], data: TrainingData, verified: Verified
+) -> TrainedModel:
+    """A whole model from its estimator. Held-out scores set its alert and the steepness of its chances."""
+    samples, space = data.samples, verified.space
+    if space:
+        scores, is_landslide, weight = space.scores, samples.is_landslide[space.rows], samples.weight[space.rows]
+        shape = Calibration.fit(scores, is_landslide, weight)
+    else:  # the scores of its own training rows are too good to fit a steepness to
+        scores, is_landslide, weight = scores_of(estimator, samples.values), samples.is_landslide, samples.weight
+        shape = Calibration.fit(scores, is_landslide, weight, power=1)
+    census_scores = scores_of(estimator, data.census.values)
+    alert_score = estimator.chosen_threshold()
+    if alert_score is None:
+        alert_score = _best_break(breaks, scores, is_landslide, weight)
+    stable_rows = samples.drawn_by_weight(False, _NON_LANDSLIDE_ROWS, np.random.default_rng(0))
+    storms = verified.tests.get("storm")
+    return TrainedModel(
+        estimator=estimator,
+        factors=samples.factors,
+        recipe=data.recipe,
+        cell_size_m=data.factors.area.grid.cell_size[0],
+        unit_area_m2=data.factors.units.min_area_m2,
+        breaks=breaks,
+        alert_score=alert_score,
+        calibration=shape.summing_to(samples.landslide_count(), census_scores, data.census.weight),
+        envelope=envelope,
+        factor_groups=related_groups(samples),
+        non_landslide_rows=samples.values[stable_rows].astype(float),
+        reference_mm=reference_storm(samples).rain_mm,
+        wettest_mm={name: float(samples.column(name).max()) for name in samples.rain_names},
+        count_factor=count_factor(storms.summary.folds) if storms else None,
+    )
+
+
+def _best_break(breaks: Sequence[float], scores: Array, is_landslide: Array, weight: Array) -> float:
+    """The break that catches most landslides for least land, by Youden's index."""
+    gain = np.where(is_landslide, weight / weight[is_landslide].sum(), -weight / weight[~is_landslide].sum())
+    return max(breaks, key=lambda start: gain[scores >= start].sum())

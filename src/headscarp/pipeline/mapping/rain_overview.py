@@ -1,0 +1,47 @@
+"""A storm's rain on the pixels of the backdrop: how much it is, and how well it is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.pipeline.mapping.backdrop import Backdrop
+from headscarp.pipeline.rainfall.source import Storm
+from headscarp.terrain import Distance
+
+FAR_KM = 20
+
+
+@dataclass(frozen=True)
+class RainOverview:
+    """Rain factors x rows x columns in mm, with NaN off the land; and, with gauges, the land far from a working one."""
+
+    rain_mm: Array
+    is_far: Array | None
+    land_pixels: int
+
+    @classmethod
+    def of(cls, storm: Storm, backdrop: Backdrop) -> "RainOverview":
+        """The overview of a storm. It is an error if its rain is known nowhere on the land."""
+        is_land = backdrop.is_land
+        rain_mm = np.full((len(storm.field.names), *backdrop.grid.shape), np.nan, np.float32)
+        rain_mm[:, is_land] = storm.field.at(*backdrop.land_cells())
+        if np.isnan(rain_mm[0]).all():
+            raise DataError("The rain does not cover the land of the run's area.\nCheck the raster given with `rain=`.")
+        is_far = None
+        if storm.gauges is not None:
+            working = shapely.points(storm.gauges.loc[storm.gauges["used"], ["x", "y"]].to_numpy())
+            is_far = is_land & (Distance(working, backdrop.grid).on(backdrop.grid) > FAR_KM * 1000)
+        return cls(rain_mm, is_far, int(is_land.sum()))
+
+    @property
+    def known_mm(self) -> Array:
+        """Rain factors x the pixels where they are known."""
+        return np.asarray(self.rain_mm[:, ~np.isnan(self.rain_mm[0])])
+
+    @property
+    def far_share(self) -> float | None:
+        """The share of the land that is over FAR_KM from a working gauge; None without gauges."""
+        return None if self.is_far is None else float(self.is_far.sum() / self.land_pixels)

@@ -1,0 +1,149 @@
+"""The one way that a model scores an area: for a run, a forecast, a replay or another area."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.io.geotiff import write_cog
+from headscarp.io.rasters import Raster
+from headscarp.io.source import Source
+from headscarp.models.base import Classifier
+from headscarp.models.envelope import Envelope
+from headscarp.pipeline.factors.stack import LATEST, FactorStack
+from headscarp.pipeline.mapping.rasters import APPLICABILITY_RASTER
+from headscarp.pipeline.mapping.scores import APPLICABILITY, SCORE, ScoreMap
+from headscarp.pipeline.mapping_units.base import StaticFactors
+from headscarp.pipeline.rainfall.fields import NO_RAIN_FACTORS, RainField
+from headscarp.pipeline.training.classes import applicability_of, has_unlike_static
+from headscarp.pipeline.training.learner import scores_of
+
+BEFORE_RAIN_RASTER = "ground.tif"
+CellScorer = Callable[[Array], Array]  # from rain factors x cells, in mm, to those cells' scores
+
+
+class Scorer(ABC):
+    """A model and an area as it was known at one time, ready for any rain."""
+
+    @abstractmethod
+    def map(self, rain: RainField) -> ScoreMap:
+        """The score of every assessed cell under some rain. Where that is unknown there is no score."""
+
+    @abstractmethod
+    def at_cells(self, rows: Array, columns: Array) -> CellScorer:
+        """A function that scores some cells under any rain, quickly. A cell that is not assessed gets NaN."""
+
+    def save(self, folder: Path) -> None:
+        """Write anything that lets a later forecast skip the static factors."""
+        return
+
+
+def scorer_for(
+    estimator: Classifier,
+    envelope: Envelope,
+    factors: StaticFactors,
+    workspace: Workspace,
+    time: datetime = LATEST,
+    key: Callable[[], object] | None = None,
+) -> Scorer:
+    """The scorer for a fitted estimator, with the factors as known at a time. With a `key`, a map cut short resumes."""
+    stack, assessed = factors.stack.as_known(time), factors.assessed
+    susceptibility_model = estimator.before_rain()
+    if susceptibility_model is None:
+        return _JointScorer(estimator, envelope, stack, assessed, workspace, key)
+    before_rain = _JointScorer(susceptibility_model, envelope, stack, assessed, workspace, key).map(NO_RAIN_FACTORS)
+    return _TwoStageScorer(estimator, envelope, before_rain.bands.read, assessed.grid, workspace)
+
+
+def saved_scorer(estimator: Classifier, envelope: Envelope, folder: Path, grid: Grid, workspace: Workspace) -> Scorer:
+    """The scorer that `Scorer.save` left in a run's folder, for an estimator that keeps rain apart. It needs no DEM."""
+    rasters = [Raster.open(Source(folder / name)) for name in (BEFORE_RAIN_RASTER, APPLICABILITY_RASTER)]
+
+    def before_rain(tile: Grid) -> Array:
+        return np.array([raster.read(tile)[0] for raster in rasters])
+
+    return _TwoStageScorer(estimator, envelope, before_rain, grid, workspace)
+
+
+@dataclass(frozen=True)
+class _JointScorer(Scorer):
+    """For a model that takes rain, if it has any, as factors like the others."""
+
+    estimator: Classifier
+    envelope: Envelope
+    stack: FactorStack
+    assessed: TiledArray
+    workspace: Workspace
+    key: Callable[[], object] | None
+
+    @override
+    def map(self, rain: RainField) -> ScoreMap:
+        estimator, envelope, assessed = self.estimator, self.envelope, self.assessed  # all that a worker is sent
+        stack, static_count = self.stack.with_rain(rain, LATEST), len(self.stack.factors)
+
+        def score(tile: Grid) -> tuple[Array, dict[object, int]]:
+            is_assessed = ~np.isnan(assessed.band(tile))
+            bands = np.full((2, *tile.shape), np.nan, np.float32)
+            if is_assessed.any():
+                planes = stack.read(tile)
+                static, rain_mm = planes[:static_count], planes[static_count:]
+                bands[SCORE] = estimator.predict_map(planes, is_assessed & ~np.isnan(rain_mm).any(axis=0))
+                unlike_rain = envelope.is_outside(rain_mm, static_count)
+                bands[APPLICABILITY] = applicability_of(envelope.is_outside(static), unlike_rain)
+            return bands, {"land": int(is_assessed.sum())}
+
+        return ScoreMap(self.workspace.compute("Mapping", assessed.grid, score, key=self.key, lasting=False))
+
+    @override
+    def at_cells(self, rows: Array, columns: Array) -> CellScorer:
+        static = self.stack.at_cells(self.workspace.tiles(self.assessed.grid), rows, columns)
+        is_assessed = ~np.isnan(self.assessed.at(rows, columns))
+        return lambda rain_mm: np.where(is_assessed, scores_of(self.estimator, np.hstack([static, rain_mm.T])), np.nan)
+
+
+@dataclass(frozen=True)
+class _TwoStageScorer(Scorer):
+    """For a model that adds rain to a susceptibility, which is then mapped only once for any number of storms."""
+
+    estimator: Any  # with `add_rain`
+    envelope: Envelope
+    before_rain: Callable[[Grid], Array]  # the two bands of a ScoreMap
+    grid: Grid
+    workspace: Workspace
+
+    @override
+    def map(self, rain: RainField) -> ScoreMap:
+        estimator, envelope, before_rain = self.estimator, self.envelope, self.before_rain  # all that a worker is sent
+        static_count = estimator.n_features_in_ - len(rain.names)
+
+        def score(tile: Grid) -> tuple[Array, dict[object, int]]:
+            bands = before_rain(tile)
+            assessed_cells = int(np.count_nonzero(~np.isnan(bands[SCORE])))
+            if assessed_cells:
+                rain_mm = rain.on(tile)
+                bands[SCORE] = estimator.add_rain(bands[SCORE], rain_mm)
+                unlike_rain = envelope.is_outside(rain_mm, static_count)
+                bands[APPLICABILITY] = applicability_of(has_unlike_static(bands[APPLICABILITY]), unlike_rain)
+            return bands, {"land": assessed_cells}
+
+        return ScoreMap(self.workspace.compute("Adding the rain", self.grid, score))
+
+    @override
+    def at_cells(self, rows: Array, columns: Array) -> CellScorer:
+        susceptibility = self.workspace.compute("Reading susceptibility", self.grid, self.before_rain).at(rows, columns)
+        return lambda rain_mm: np.asarray(self.estimator.add_rain(susceptibility, rain_mm))
+
+    @override
+    def save(self, folder: Path) -> None:
+        title = "Susceptibility before rain"
+        write_cog(folder / BEFORE_RAIN_RASTER, self.grid, lambda tile: self.before_rain(tile)[SCORE], title)

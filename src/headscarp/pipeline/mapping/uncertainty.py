@@ -1,0 +1,44 @@
+"""How much a score depends on which part of the area was learned from."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.store import TiledArray, Workspace
+from headscarp.io.geotiff import write_cog
+from headscarp.models.base import Classifier
+from headscarp.pipeline.factors.stack import LATEST
+from headscarp.pipeline.mapping.rasters import rounded
+from headscarp.pipeline.mapping_units.base import StaticFactors
+from headscarp.pipeline.rainfall.fields import RainField
+
+_WHOLE_CELLS, _THINNED_CELLS = 1_000_000, 300_000  # a larger area is mapped on fewer cells
+
+
+def write_uncertainty(
+    folder: Path, fold_models: Sequence[Classifier], factors: StaticFactors, rain: RainField, workspace: Workspace
+) -> TiledArray | None:
+    """Write the jackknife's standard error of the score, from models that each lacked one fold. None without any."""
+    if not fold_models:
+        return None
+    assessed, stack = factors.assessed, factors.stack.with_rain(rain, LATEST)
+    grid = assessed.grid
+    step = 1 if grid.size <= _WHOLE_CELLS else math.ceil(math.sqrt(grid.size / _THINNED_CELLS))
+
+    def standard_error(tile: Grid) -> Array:
+        fine = replace(tile.finer(step), anchor=grid.anchor).overlap(grid)
+        is_assessed = ~np.isnan(assessed.band(fine)[::step, ::step])
+        planes = stack.read(fine)[:, ::step, ::step]
+        scores = np.stack([model.predict_map(planes, is_assessed) for model in fold_models])
+        return np.asarray(scores.std(axis=0) * math.sqrt(len(fold_models) - 1))
+
+    side = max(1, workspace.tile_size // step)
+    errors = workspace.compute("Uncertainty", grid.coarser(step), standard_error, (side, side))
+    title = "Standard error of the score"
+    write_cog(folder / "uncertainty.tif", errors.grid, lambda tile: rounded(errors.band(tile)), title)
+    return errors

@@ -1,0 +1,1 @@
+"""What a model scores: grid cells, or polygons such as slope units."""

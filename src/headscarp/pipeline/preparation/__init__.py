@@ -1,0 +1,1 @@
+"""The plan of a study, what it costs, and the training data that it leads to."""

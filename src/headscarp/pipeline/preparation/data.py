@@ -1,0 +1,82 @@
+"""Carry out a plan as far as its samples: the first half of a run or a comparison."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from headscarp.core.errors import DataError
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.pipeline.factors.spec import FactorInputs
+from headscarp.pipeline.inputs.observations import Observations
+from headscarp.pipeline.mapping_units.base import StaticFactors
+from headscarp.pipeline.preparation.plan import Plan
+from headscarp.pipeline.preparation.static import build_static_factors, open_area
+from headscarp.pipeline.sampling.rows import FactorTable
+from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.training.history import history_helps
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """A study's factors and observations, the table that joins them, and the samples and census drawn from it."""
+
+    recipe: Recipe
+    factors: StaticFactors
+    observed: Observations
+    table: FactorTable
+    samples: Samples
+    census: Samples
+
+    def with_history_settled(self, notes: Notes) -> TrainingData:
+        """Drop history that is only tried, unless it helps. Each test makes this choice inside its own training data."""
+        if self.recipe.history != "auto":
+            return self
+        if history_helps(self.samples):
+            notes.add("read", "history", "it is used, since it helps in later periods")
+            return self
+        if any(factor.is_history for factor in self.samples.factors):
+            notes.add("read", "history", "it shows no clear gain, so it is not used")
+        stack = self.factors.stack.without_history()
+        return TrainingData(
+            recipe=replace(self.recipe, history=False),
+            factors=replace(self.factors, stack=stack),
+            observed=self.observed,
+            table=replace(self.table, stack=stack),
+            samples=self.samples.without_history(),
+            census=self.census.without_history(),
+        )
+
+
+def prepare(plan: Plan, workspace: Workspace, notes: Notes) -> TrainingData:
+    """From files to factors to samples."""
+    area = open_area(plan, workspace, notes)
+    observed = Observations.read(plan.study, plan.recipe, area.grid, workspace, notes)
+    periods = observed.inventory.periods
+    inputs = FactorInputs(area, workspace, notes, observed.landslides.yearly, observed.gauges, periods)
+    factors = build_static_factors(plan, inputs)
+    rain = [factors.units.summarise_rain(field) for field in observed.rain]
+    table = FactorTable(area.grid, workspace.tiles(area.grid), factors.stack, periods, rain)
+    samples, census = factors.units.sample(area, observed, table, plan.recipe, notes)
+    _check_samples(samples, plan, notes)
+    return TrainingData(plan.recipe, factors, observed, table, samples, census)
+
+
+def _check_samples(samples: Samples, plan: Plan, notes: Notes) -> None:
+    study, min_slope_deg = plan.study, plan.recipe.min_slope_deg
+    if not (samples.slope_deg > 0).any():
+        raise DataError(
+            f"{study.area.dem.name} is flat wherever it was sampled, so no land can be ranked.\n"
+            "Check that it holds heights, and that `band` under [area] is the right one."
+        )
+    for factor, values in zip(samples.factors, samples.values.T, strict=True):
+        if factor.name in study.factors and not np.fmax.reduce(values) > np.fmin.reduce(values):
+            file = study.factors[factor.name].path.name
+            notes.add("warning", file, "it has only one value where it was sampled, so it tells nothing")
+    if min_slope_deg and not (samples.slope_deg[samples.is_landslide] > min_slope_deg).any():
+        raise DataError(
+            f"No landslide is steeper than {min_slope_deg:g} degrees.\nLower `min_slope_deg` under [model]."
+        )

@@ -1,0 +1,51 @@
+"""Carry out a plan as far as its static factors."""
+
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.pipeline.factors.factor import require_distinct
+from headscarp.pipeline.factors.spec import FactorInputs
+from headscarp.pipeline.factors.stack import FactorStack
+from headscarp.pipeline.inputs.area import Area, grid_of, load_area
+from headscarp.pipeline.inputs.observations import Landslides
+from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
+from headscarp.pipeline.preparation.needs import Needs
+from headscarp.pipeline.preparation.plan import Plan
+from headscarp.pipeline.rainfall.gauges import GaugeSource
+
+
+def open_area(plan: Plan, workspace: Workspace, notes: Notes) -> Area:
+    """Read the plan's DEM onto its grid, unless the plan cannot fit on this machine."""
+    study = plan.study
+    grid, _ = grid_of(study)
+    Needs.of(plan, grid).require(workspace)
+    return load_area(
+        study.dem_source(),
+        workspace,
+        notes,
+        surveyed=study.surveyed_source(),
+        crs=study.area.crs,
+        cell_size_m=study.area.cell_size,
+        height_unit=study.area.height_unit,
+    )
+
+
+def build_static_factors(plan: Plan, inputs: FactorInputs, units: MappingUnits | None = None) -> StaticFactors:
+    """Every factor but a period's own rain, on the plan's mapping units or on some that exist already."""
+    plan.note_unused_maps(inputs.notes)
+    on_cells = FactorStack.joined(spec.build(inputs) for spec in plan.factors)
+    require_distinct([*on_cells.names, *plan.rain])
+    units = units or plan.units.build(inputs.area, inputs.workspace, inputs.notes)
+    return StaticFactors(inputs.area, units, units.summarise(on_cells, plan.recipe.unit_detail))
+
+
+def static_factors_for_mapping(
+    plan: Plan, workspace: Workspace, notes: Notes, units: MappingUnits | None = None
+) -> StaticFactors:
+    """The static factors for a model that is already trained. Landslides and gauges are read only if a factor needs them."""
+    area = open_area(plan, workspace, notes)
+    yearly = gauges = None
+    if any(spec.uses_inventory for spec in plan.factors):
+        yearly = Landslides.read(plan.study, area.grid, notes).yearly
+    if any(spec.uses_gauges for spec in plan.factors):
+        gauges = GaugeSource.of_study(plan.study, area.grid, notes)
+    return build_static_factors(plan, FactorInputs(area, workspace, notes, yearly, gauges), units)

@@ -1,0 +1,58 @@
+"""Gauge records by themselves, without a study or a DEM, and the tables that are made of them."""
+
+from codecs import BOM_UTF8
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from headscarp.core.notes import Notes
+from headscarp.core.store import result_file
+from headscarp.io.inputs import Paths, input_files, sources_of
+from headscarp.io.projections import plane_for
+from headscarp.io.tables import write_csv
+from headscarp.pipeline.rainfall.choice import gauge_files
+from headscarp.pipeline.rainfall.gauges import read_given_records
+from headscarp.pipeline.study.loading import validated
+from headscarp.pipeline.study.schema import RainSection
+from headscarp.rain import Network
+from headscarp.rain.checks import contradictions, locate, review
+
+_OUR_HEADERS = (b"station,start,end,", b"station,year,start,", b"start,end,gauges,")
+
+
+@dataclass(frozen=True)
+class ReviewedRecords:
+    """A network; a row for each gauge with its coverage and any `doubt`; and the files that they were read from."""
+
+    network: Network
+    coverage: pd.DataFrame
+    files: list[Path]
+
+    @classmethod
+    def read(cls, records: Paths, options: Mapping[str, Any], notes: Notes) -> "ReviewedRecords":
+        """Read records with the keys of a study's [rain]. Gauges are compared with each other only if they have places."""
+        paths = [source.path for source in sources_of(records)]
+        settings = validated(RainSection, {**options, "records": paths})
+        files = input_files(gauge_files(settings))
+        network = read_given_records(settings, notes)
+        coverage = review(network, notes)
+        if network.places:
+            plane = plane_for([points for _, points in network.places])
+            placed, points = locate(network, plane, notes)
+            doubts = contradictions(placed, points, notes)
+            coverage["doubt"] = [doubts.get(name, "") for name in network.names]
+        return cls(network, coverage, files)
+
+    def write(self, table: pd.DataFrame, out: str | Path) -> None:
+        """Write a table that was made of these records. Only such a table is ever replaced."""
+        with result_file(Path(out), self.files, _is_our_table) as path:
+            write_csv(table, path)
+
+
+def _is_our_table(path: Path) -> bool:
+    with path.open("rb") as file:
+        header = file.readline(200).removeprefix(BOM_UTF8)
+    return header.startswith(_OUR_HEADERS)

@@ -1,0 +1,171 @@
+"""The metadata of a model file of format 1, to and from a TrainedModel and its Site. Nothing else knows its keys.
+
+The keys are fixed, since users hold such files. A file may come from anywhere, so it is checked before use.
+"""
+
+from collections.abc import Sequence, Sized
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from affine import Affine
+from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError, field_validator, model_validator
+
+from headscarp.core.grid import Grid
+from headscarp.io.projections import MAX_CELLS
+from headscarp.models.calibration import Calibration
+from headscarp.models.envelope import Envelope
+from headscarp.models.file import SavedModel
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.mapping_units.polygons import MAX_UNITS
+from headscarp.pipeline.runs.site import Site
+from headscarp.pipeline.study import Recipe, Study
+from headscarp.pipeline.study.schema import ModelSection
+from headscarp.pipeline.training.model import TrainedModel
+from headscarp.rain.factors import RAIN_FACTORS
+
+# A recipe's choice of maps is stored as words of their names. It is only a record: the model's factors say which it has.
+_SOME_MAPS, _THEIR_ROLES = "geolog|lithol|rock|river|stream|drainage|channel", ("geology", "river")
+_Score = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Factor(BaseModel):
+    name: str
+    kind: Literal["number", "category", "direction", "rain"] = "number"
+    classes: tuple[str, ...] = ()
+    origin: Literal["study", "recipe", "history"] = "study"
+    of: str | None = None
+
+
+class _Metadata(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    factors: list[_Factor]
+    recipe: Recipe
+    breaks: tuple[_Score, _Score, _Score, _Score]
+    grid: tuple[tuple[float, ...], tuple[int, int]]  # its transform and shape
+    units: Annotated[int, Field(ge=0, le=MAX_UNITS)] = 0
+    unit_area_m2: Annotated[float, Field(gt=0)] | None = None
+    map_hashes: list[str]
+    tile_hashes: list[str] | None = None
+    alert_score: _Score
+    calibration: Calibration
+    envelope: Envelope
+    groups: list[list[int]]
+    ordinary: list[list[Annotated[float, Field(gt=-1e38, lt=1e38)] | None]]  # the non-landslide rows
+    reference_mm: dict[str, float] = Field(default_factory=dict)
+    wettest_mm: dict[str, float] = Field(default_factory=dict)
+    count_factor: Annotated[float, Field(ge=1, lt=1e12)] | None = None
+    study: Study
+    ground_known_from: NaiveDatetime | None = None
+    gauge_places: dict[str, tuple[float, float]] = Field(default_factory=dict)
+
+    @field_validator("recipe", mode="before")
+    @classmethod
+    def _with_roles(cls, recipe: Any) -> Any:
+        return recipe | {"maps": _THEIR_ROLES if recipe.get("maps") else ()} if isinstance(recipe, dict) else recipe
+
+    @model_validator(mode="after")
+    def _require_sound(self) -> "_Metadata":
+        if not (self._grid_is_sound() and self._columns_are_sound() and list(self.breaks) == sorted(self.breaks)):
+            raise ValueError("its parts do not fit together")
+        # The factors that it would have built are held to a study file's limits.
+        ModelSection(terrain=self.recipe.terrain, scales_m=self.recipe.scales_m, rain=self.recipe.rain)
+        return self
+
+    def _grid_is_sound(self) -> bool:
+        transform, (rows, columns) = self.grid
+        is_north_up = len(transform) == 6 and Grid(None, Affine(*transform), (rows, columns)).is_north_up
+        return is_north_up and min(rows, columns) > 0 and rows * columns <= MAX_CELLS
+
+    def _columns_are_sound(self) -> bool:
+        count, envelope = len(self.factors), self.envelope
+        rain = [factor.name for factor in self.factors if factor.kind == "rain"]
+        per_factor: tuple[Sized, ...] = (*self.ordinary, envelope.ranges, envelope.codes, envelope.is_needed)
+        return (
+            len(self.ordinary) > 0
+            and all(len(row) == count for row in per_factor)
+            and all(group and all(0 <= column < count for column in group) for group in self.groups)
+            and rain == list(self.reference_mm) == list(self.wettest_mm)
+            and set(rain) <= set(RAIN_FACTORS)
+        )
+
+
+def stored_run(model: TrainedModel, site: Site) -> SavedModel:
+    """A run's model as it goes in its file."""
+    rows = model.non_landslide_rows
+    metadata = _Metadata(
+        factors=_stored_factors(model.factors),
+        recipe=model.recipe,
+        breaks=model.breaks,  # type: ignore[arg-type]
+        grid=(tuple(site.transform)[:6], site.shape),
+        units=site.unit_count,
+        unit_area_m2=model.unit_area_m2,
+        map_hashes=site.map_hashes,
+        tile_hashes=site.tile_hashes,
+        alert_score=model.alert_score,
+        calibration=model.calibration,
+        envelope=model.envelope,
+        groups=model.factor_groups,
+        ordinary=[[None if np.isnan(value) else value for value in row] for row in rows.tolist()],
+        reference_mm=dict(model.reference_mm),
+        wettest_mm=dict(model.wettest_mm),
+        count_factor=model.count_factor,
+        study=site.study,
+        ground_known_from=site.known_from,
+        gauge_places=dict(site.gauge_places),
+    ).model_dump(mode="json")
+    metadata["recipe"]["maps"] = _SOME_MAPS if model.recipe.maps else ""
+    return SavedModel(model.estimator, metadata)
+
+
+def stored_table_model(estimator: Any, factors: Sequence[Factor]) -> SavedModel:
+    """The model of a ready table as it goes in its file. It has no site."""
+    return SavedModel(estimator, {"factors": [factor.model_dump(mode="json") for factor in _stored_factors(factors)]})
+
+
+def is_table_model(saved: SavedModel) -> bool:
+    """Whether a file holds the model of a ready table."""
+    return list(saved.about) == ["factors"]
+
+
+def restored_run(saved: SavedModel) -> tuple[TrainedModel, Site]:
+    """The model and the site in a run's file. Raises ValueError, with the reason, if they are damaged."""
+    try:
+        stored = _Metadata.model_validate(saved.about)
+    except ValidationError as error:
+        raise ValueError(error.errors()[0]["msg"]) from None
+    if saved.estimator.n_features_in_ != len(stored.factors):
+        raise ValueError("it lists other factors than it uses")
+    transform, shape = Affine(*stored.grid[0]), stored.grid[1]
+    model = TrainedModel(
+        estimator=saved.estimator,
+        factors=tuple(Factor(**factor.model_dump()) for factor in stored.factors),
+        recipe=stored.recipe,
+        cell_size_m=transform.a,
+        unit_area_m2=stored.unit_area_m2,
+        breaks=stored.breaks,
+        alert_score=stored.alert_score,
+        calibration=stored.calibration,
+        envelope=stored.envelope,
+        factor_groups=stored.groups,
+        non_landslide_rows=np.array(stored.ordinary, float),
+        reference_mm=stored.reference_mm,
+        wettest_mm=stored.wettest_mm,
+        count_factor=stored.count_factor,
+    )
+    site = Site(
+        study=stored.study,
+        transform=transform,
+        shape=shape,
+        unit_count=stored.units,
+        map_hashes=stored.map_hashes,
+        tile_hashes=stored.tile_hashes,
+        known_from=stored.ground_known_from,
+        gauge_places=stored.gauge_places,
+    )
+    return model, site
+
+
+def _stored_factors(factors: Sequence[Factor]) -> list[_Factor]:
+    return [_Factor.model_validate(asdict(factor)) for factor in factors]

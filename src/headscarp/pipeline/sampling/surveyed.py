@@ -1,0 +1,51 @@
+"""Number the surveyed cells row by row, so that they can be drawn at random whatever the tiles."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from headscarp.core.arrays import Array
+from headscarp.core.grid import Grid
+from headscarp.core.lookup import look_up
+from headscarp.core.tasks import run_tasks
+from headscarp.pipeline.inputs.area import Area
+
+
+class SurveyedCells:
+    """Cells are named by row * columns + column; a *rank* counts only the surveyed ones."""
+
+    def __init__(self, area: Area, tiles: Sequence[Grid]) -> None:
+        self._area = area
+        self._tiles = tiles
+        self._tile_width = tiles[0].shape[1]
+        self._tiles_across = math.ceil(area.grid.shape[1] / self._tile_width)
+        counts = np.zeros((area.grid.shape[0], self._tiles_across), np.int64)  # in each row of each column of tiles
+        per_tile = run_tasks(lambda tile: np.count_nonzero(area.surveyed_land(tile), axis=1), tiles, "Sampling")
+        for tile, per_row in zip(tiles, per_tile, strict=True):
+            counts[tile.top : tile.bottom, tile.left // self._tile_width] = per_row
+        self._first_rank = np.cumsum(counts) - counts.ravel()
+        self.count = int(counts.sum())
+
+    def by_rank(self, ranks: Array) -> Array:
+        """The cells that have some ranks."""
+        stretch = np.searchsorted(self._first_rank, ranks, side="right") - 1  # one row of one tile
+        rows, tile_column = np.divmod(stretch, self._tiles_across)
+        place_in_stretch = ranks - self._first_rank[stretch]
+
+        def columns_in(tile: Grid, rows: Array, _: Array, place_in_stretch: Array) -> Array:
+            surveyed = np.flatnonzero(self._area.surveyed_land(tile))
+            first_of_row = np.searchsorted(surveyed, (rows - tile.top) * tile.shape[1])
+            return np.asarray(surveyed[first_of_row + place_in_stretch] % tile.shape[1] + tile.left)
+
+        columns = look_up(columns_in, self._tiles, rows, tile_column * self._tile_width, place_in_stretch)
+        return np.asarray(rows * self._area.grid.shape[1] + columns)
+
+    def holds(self, cells: Array) -> Array:
+        """Whether each of some cells is surveyed land."""
+
+        def is_surveyed(tile: Grid, rows: Array, columns: Array) -> Array:
+            return np.asarray(self._area.surveyed_land(tile)[rows - tile.top, columns - tile.left])
+
+        rows, columns = np.divmod(cells, self._area.grid.shape[1])
+        return look_up(is_surveyed, self._tiles, rows, columns).astype(bool)

@@ -1,0 +1,84 @@
+"""A fitted model with all that its scores need to mean something. It knows no site, so it can map another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from headscarp.core.arrays import Array
+from headscarp.models.base import Classifier
+from headscarp.models.calibration import Calibration
+from headscarp.models.envelope import Envelope
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.rainfall.fields import UniformRain
+from headscarp.pipeline.study import Recipe
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """A fitted estimator, and the meaning of its columns and its scores.
+
+    Attributes
+    ----------
+    estimator : Classifier
+        Scores rows of `factors` from 0 to 1.
+    factors : tuple of Factor
+        Its columns, in order.
+    recipe : Recipe
+        The settings that it was trained with, whatever the presets become.
+    cell_size_m : float
+        The width of the cells that its terrain factors were measured on.
+    unit_area_m2 : float or None
+        The least area of its slope units, if it has any.
+    breaks : tuple of float
+        The scores at which the classes 2 to 5 start.
+    alert_score : float
+        The score from which land is flagged.
+    calibration : Calibration
+        From a score to the chance of a landslide in a mapping unit.
+    envelope : Envelope
+        The range of each factor in training.
+    factor_groups : list of list of int
+        The columns of related factors, which are explained together.
+    non_landslide_rows : ndarray
+        Some rows x factors of stable land, which a place is explained against.
+    reference_mm : dict
+        By rain factor, the uniform storm that the run mapped. Empty if it had no rain.
+    wettest_mm : dict
+        By rain factor, the most in the training storms.
+    count_factor : float or None
+        The factor within which a storm's count should come; None if too few storms were tested.
+    """
+
+    estimator: Classifier
+    factors: tuple[Factor, ...]
+    recipe: Recipe
+    cell_size_m: float
+    unit_area_m2: float | None
+    breaks: tuple[float, ...]
+    alert_score: float
+    calibration: Calibration
+    envelope: Envelope
+    factor_groups: list[list[int]]
+    non_landslide_rows: Array
+    reference_mm: Mapping[str, float]
+    wettest_mm: Mapping[str, float]
+    count_factor: float | None
+
+    @property
+    def static_factors(self) -> Sequence[Factor]:
+        """All its factors but a period's own rain."""
+        return [factor for factor in self.factors if not factor.is_rain]
+
+    @property
+    def rain_names(self) -> Sequence[str]:
+        """Its rain factors; none, if it was trained without rain."""
+        return [factor.name for factor in self.factors if factor.is_rain]
+
+    @property
+    def reference_storm(self) -> UniformRain:
+        """The rain that its classes were cut under."""
+        return UniformRain(self.reference_mm)
+
+    @property
+    def keeps_rain_apart(self) -> bool:
+        """Whether it scores susceptibility first and adds rain after, so that more rain never lowers a score."""
+        return self.estimator.before_rain() is not None

@@ -1,0 +1,1 @@
+"""Measure a model on landslides that it was not shown."""

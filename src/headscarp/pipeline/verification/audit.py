@@ -1,0 +1,211 @@
+"""Look for faults that make a landslide map seem better than it is. Each check says what it found and what to do."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from headscarp.core.arrays import Array
+from headscarp.core.errors import listed
+from headscarp.models.roc import Ranking
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.training.learner import Learner, scores_of
+from headscarp.pipeline.verification.cross_validation import HeldOut
+
+STEEP_DEG, ROADSIDE_M, ENOUGH_LANDSLIDES = 10, 100, 30
+_FEWEST_IN_PERIOD = 20  # landslides, to judge where a period's lie
+_MOST_HULL_POINTS = 20_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One check's name, whether it found a fault, what it saw, and what to do if it did."""
+
+    check: str
+    is_fault: bool
+    text: str
+    advice: str
+
+
+def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list[Finding]:
+    """Faults first. A check that the data give no way to make is left out."""
+    found = [
+        *_enough_landslides(samples, tests),
+        *_roads(samples),
+        *_coverage(samples),
+        *_dominant_event(samples),
+        *_years_apart(samples),
+        *_scars(samples),
+        *_gain_over_slope(tests),
+    ]
+    if "space" in tests:
+        found += [*_random_split(learner, samples, tests["space"]), *_steep_slopes(samples, tests["space"])]
+    return sorted(found, key=lambda finding: not finding.is_fault)
+
+
+def _enough_landslides(samples: Samples, tests: dict[str, HeldOut]) -> Iterator[Finding]:
+    count, width = samples.landslides_per_period().sum(), 1.0
+    if "space" in tests:
+        auc = tests["space"].summary.model.auc
+        width = auc.high - auc.low
+    yield Finding(
+        "few landslides",
+        bool(count < ENOUGH_LANDSLIDES or width > 0.25),
+        f"There are {count:,} landslides, and the AUC is known to within {width / 2:.2f} either way.",
+        "Draw no conclusion yet. Map more landslides, or widen the area.",
+    )
+
+
+def _gain_over_slope(tests: dict[str, HeldOut]) -> Iterator[Finding]:
+    if not tests:
+        return
+    weak = [name for name, test in tests.items() if test.summary.gain.low <= 0]
+    text = "The map beats slope alone in every test."
+    if weak:
+        text = f"The map is not clearly better than slope alone in the {' or '.join(weak)} test."
+    advice = "For that use, a slope map may serve as well. Add geology, soil or rain, or a finer DEM."
+    yield Finding("no gain over slope", bool(weak), text, advice)
+
+
+def _random_split(learner: Learner, samples: Samples, space: HeldOut) -> Iterator[Finding]:
+    in_test_third = np.random.default_rng(0).random(space.rows.size) < 1 / 3
+    train, test = samples.where(space.rows[~in_test_third]), samples.where(space.rows[in_test_third])
+    if not all(0 < part.is_landslide.sum() < part.is_landslide.size for part in (train, test)):
+        return
+    random_auc = _weighted_auc(scores_of(learner.fit(train), test.values), test)
+    honest_auc = space.summary.model.auc.value
+    yield Finding(
+        "random split flatters",
+        random_auc - honest_auc > 0.05,
+        f"A random split, as many papers use, would give an AUC of {random_auc:.2f}, against {honest_auc:.2f} in "
+        "spatial cross-validation.",
+        "Quote the second figure, and do not hold it against published random splits.",
+    )
+
+
+def _steep_slopes(samples: Samples, space: HeldOut) -> Iterator[Finding]:
+    is_steep = samples.slope_deg[space.rows] > STEEP_DEG
+    steep = samples.where(space.rows[is_steep])
+    if not steep.is_landslide.any() or (~steep.is_landslide).sum() < 30:
+        return
+    steep_auc, whole_auc = _weighted_auc(space.scores[is_steep], steep), space.summary.model.auc.value
+    yield Finding(
+        "only tells steep from flat",
+        steep_auc < 0.65 and whole_auc - steep_auc > 0.05,
+        f"On slopes over {STEEP_DEG} degrees the AUC is {steep_auc:.2f}, against {whole_auc:.2f} on all the land.",
+        "Use the map to rule out flat land, not to choose between slopes.",
+    )
+
+
+def _roads(samples: Samples) -> Iterator[Finding]:
+    is_landslide = samples.is_landslide
+    for factor in samples.factors:
+        if factor.kind == "number" and "road" in factor.roles:
+            is_roadside = samples.column(factor.name) <= ROADSIDE_M
+            slides = float(np.average(is_roadside[is_landslide], weights=samples.weight[is_landslide]))
+            land = float(np.average(is_roadside[~is_landslide], weights=samples.weight[~is_landslide]))
+            yield Finding(
+                "hugs roads",
+                slides > 0.3 and slides > 2.5 * land,
+                f"{slides:.0%} of the landslides lie within {ROADSIDE_M} m of {factor.name}, on {land:.0%} of the "
+                "land.",
+                "If they were mapped from the road, set `surveyed` to the area that can be seen from it.",
+            )
+
+
+def _coverage(samples: Samples) -> Iterator[Finding]:
+    is_landslide, slope_deg = samples.is_landslide, samples.slope_deg
+    is_steep_land = ~is_landslide & (slope_deg >= np.quantile(slope_deg[is_landslide], 0.25))
+    if is_steep_land.any():
+        share = _within_hull(samples, is_landslide)[is_steep_land].mean()
+        yield Finding(
+            "covers part of the area",
+            bool(share < 0.5),
+            f"The landslides' outer bounds take in {share:.0%} of the steep land that counts as surveyed.",
+            "If the rest was not mapped, set `surveyed`: it is now being learned as stable.",
+        )
+
+
+def _dominant_event(samples: Samples) -> Iterator[Finding]:
+    counts = samples.landslides_per_period()
+    active_periods = np.count_nonzero(counts)
+    if active_periods >= 2:
+        share = counts.max() / counts.sum()
+        yield Finding(
+            "one event dominates",
+            bool(share > max(0.5, 1.5 / active_periods)),
+            f"{samples.periods[counts.argmax()].name} has {share:.0%} of the landslides.",
+            "The map is mostly of that event and its trigger. Judge it by the tests on other periods.",
+        )
+
+
+def _years_apart(samples: Samples) -> Iterator[Finding]:
+    periods = np.flatnonzero(samples.landslides_per_period() >= _FEWEST_IN_PERIOD)
+    if samples.rain_names or periods.size < 2:  # storms are expected to strike different places
+        return
+    apart = []
+    for period in periods:
+        own = samples.is_landslide & (samples.period == period)
+        others = samples.is_landslide & ~own
+        if _within_hull(samples, own)[others].mean() < 0.3:
+            apart.append(samples.periods[period].name)
+    text = "All periods cover much the same area."
+    if apart:
+        text = f"The landslides of {listed(apart)} lie in a small part of the others' area."
+    advice = "If their images covered less, set `surveyed` to the area that all covered."
+    yield Finding("years cover different ground", bool(apart), text, advice)
+
+
+def _scars(samples: Samples) -> Iterator[Finding]:
+    """Geology is much the same just beside a landslide. A map that shows the scar itself is not."""
+    maps = [factor for factor in samples.factors if factor.origin == "study" and not factor.of]
+    if not maps:
+        return
+    slides, stable = samples.where(samples.is_landslide), samples.where(~samples.is_landslide)
+    _, nearest = KDTree(np.column_stack([stable.x, stable.y])).query(np.column_stack([slides.x, slides.y]))
+    suspects: list[str] = []
+    for factor in maps:
+        differences = _class_differences if factor.kind == "category" else _number_differences
+        suspects += differences(factor, slides.column(factor.name), stable.column(factor.name)[nearest], slides.weight)
+    yield Finding(
+        "a factor shows the scars",
+        bool(suspects),
+        f"{'; '.join(suspects)}." if suspects else "No map changes sharply at the landslides' edges.",
+        "If that map was made after they fell, it gives the answer away: use an older one, or remove it.",
+    )
+
+
+def _class_differences(factor: Factor, on: Array, beside: Array, weight: Array) -> Iterator[str]:
+    for code in np.unique(on[~np.isnan(on)]):
+        share_on, share_beside = np.average(on == code, weights=weight), np.average(beside == code, weights=weight)
+        discordant = np.average((on == code) != (beside == code), weights=weight)
+        standard_error = np.sqrt(discordant / weight.sum())  # of paired shares, as in McNemar's test
+        if share_on - share_beside > max(0.05, 4 * standard_error):
+            yield (
+                f"{factor.name} is {factor.label(code)} on {share_on:.0%} of the landslides but {share_beside:.0%} of "
+                "the land beside them"
+            )
+
+
+def _number_differences(factor: Factor, on: Array, beside: Array, weight: Array) -> Iterator[str]:
+    mean_sign = np.average(np.nan_to_num(np.sign(on - beside)), weights=weight)
+    if abs(mean_sign) > 0.7:
+        way, share = "higher" if mean_sign > 0 else "lower", (1 + abs(mean_sign)) / 2
+        yield f"{factor.name} is {way} on {share:.0%} of the landslides than just beside them"
+
+
+def _weighted_auc(scores: Array, rows: Samples) -> float:
+    return Ranking(scores, rows.is_landslide, rows.weight, np.zeros_like(rows.period)).auc
+
+
+def _within_hull(samples: Samples, is_chosen: Array) -> Array:
+    """Which rows lie within the convex hull of some."""
+    points = np.column_stack([samples.x, samples.y])[is_chosen]
+    points = points[:: math.ceil(len(points) / _MOST_HULL_POINTS)]
+    hull = shapely.convex_hull(shapely.linestrings(np.vstack([points, points[:1]])))
+    shapely.prepare(hull)
+    return np.asarray(shapely.intersects_xy(hull, samples.x, samples.y))

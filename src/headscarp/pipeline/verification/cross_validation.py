@@ -1,0 +1,156 @@
+"""Cross-validation: refit a model without some blocks or periods, and test it there beside slope alone."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from headscarp.core.arrays import Array
+from headscarp.core.tasks import run_tasks
+from headscarp.models.base import Classifier
+from headscarp.models.calibration import Calibration
+from headscarp.models.roc import Confusion, Estimate, Ranking
+from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.training.learner import Learner, scores_of, threshold_of
+from headscarp.pipeline.verification.splits import Scheme, Split
+
+_LEVEL_ROWS = 8000  # non-landslide training samples, to set how many landslides a fold's model expects
+
+
+@dataclass(frozen=True)
+class Skill:
+    """One way of scoring on held-out rows: the area under its ROC curve, its success-rate curve, and its confusion."""
+
+    auc: Estimate
+    success_curve: list[float]
+    confusion: Confusion
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One split: the landslides that it trained on, was tested on and expected there; and its AUC beside slope's."""
+
+    name: str
+    trained_on: int
+    tested_on: int
+    expected: float
+    auc: float
+    slope_auc: float
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The result of one scheme. The baselines flag as much land as the model does; `gain` is over slope alone."""
+
+    method: str
+    landslides: int
+    model: Skill
+    slope_alone: Skill
+    slope_times_rain: Skill | None
+    gain: Estimate
+    threshold: float
+    folds: list[Fold]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A verification, and the score that each tested row got from a model that had not seen it."""
+
+    summary: Verification
+    rows: Array
+    scores: Array
+    fold: Array
+    block: Array
+    models: Sequence[Classifier]  # one for each fold, if its scheme keeps them
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    scores: Array
+    expected_landslides: float
+    threshold: float
+    model: Classifier | None
+
+
+def cross_validate(learner: Learner, samples: Samples, schemes: Sequence[Scheme], block: Array) -> dict[str, HeldOut]:
+    """Fit and test every split of some schemes. Intervals treat each row's `block` as the independent observation."""
+    # The folds of all schemes are fitted together, so that no core waits for the last fold of one.
+    tasks = [(split, scheme.keeps_models) for scheme in schemes for split in scheme.splits]
+    outcomes = iter(run_tasks(partial(_fit_and_test, learner, samples), tasks, "Verifying", anywhere=True))
+    by_scheme = [(scheme, list(islice(outcomes, len(scheme.splits)))) for scheme in schemes]
+    judged = run_tasks(lambda pair: _judge(samples, block, *pair), by_scheme, "Measuring skill")
+    return {scheme.name: held_out for scheme, held_out in zip(schemes, judged, strict=True)}
+
+
+def _fit_and_test(learner: Learner, samples: Samples, task: tuple[Split, bool]) -> _Outcome:
+    split, keeps_model = task
+    train, test = samples.where(split.train), samples.where(split.test)
+    model = learner.fit(train)
+    scores = scores_of(model, test.values)
+    chance = _level_of(model, train).chance(scores)
+    is_stable = ~test.is_landslide
+    expected = float(chance[is_stable] @ test.weight[is_stable])
+    return _Outcome(scores, expected, threshold_of(model), model if keeps_model else None)
+
+
+def _level_of(model: Classifier, train: Samples) -> Calibration:
+    """Chances in proportion to the odds, which add up to the training landslides."""
+    stable_rows = np.flatnonzero(~train.is_landslide)
+    some = train.where(stable_rows[:: math.ceil(stable_rows.size / _LEVEL_ROWS)])
+    area_weight = some.weight * train.weight[stable_rows].sum() / some.weight.sum()
+    return Calibration(1, 0).summing_to(train.landslide_count(), scores_of(model, some.values), area_weight)
+
+
+def _judge(samples: Samples, block: Array, scheme: Scheme, outcomes: Sequence[_Outcome]) -> HeldOut:
+    rows = np.concatenate([split.test for split in scheme.splits])
+    scores = np.concatenate([outcome.scores for outcome in outcomes])
+    fold = np.repeat(np.arange(len(outcomes)), [outcome.scores.size for outcome in outcomes])
+    thresholds = np.array([outcome.threshold for outcome in outcomes])
+    is_landslide, weight, block = samples.is_landslide[rows], samples.weight[rows], block[rows]
+    flagged = (scores >= thresholds[fold]).astype(float)
+    flagged_land = np.average(flagged[~is_landslide], weights=weight[~is_landslide])
+
+    def ranked(values: Array) -> Ranking:
+        return Ranking(values, is_landslide, weight, fold)
+
+    def skill(ranking: Ranking, flags: Array) -> Skill:
+        return Skill(ranking.estimate(block), ranking.success_curve(), Confusion.of(flags, is_landslide, weight))
+
+    def baseline_skill(ranking: Ranking) -> Skill:
+        return skill(ranking, ranking.flagged(flagged_land))
+
+    def landslides_in(some_rows: Array) -> int:
+        return round(float(samples.weight[some_rows] @ samples.is_landslide[some_rows]))
+
+    slope_deg = samples.slope_deg[rows]
+    model, slope = ranked(scores), ranked(slope_deg)
+    slope_times_rain = None
+    if samples.rain_names:
+        rain_mm = np.column_stack([samples.column(name)[rows] for name in samples.rain_names])
+        slope_times_rain = baseline_skill(ranked(slope_deg * rain_mm.mean(axis=1)))
+    folds = [
+        Fold(
+            name=split.test_name,
+            trained_on=landslides_in(split.train),
+            tested_on=landslides_in(split.test),
+            expected=outcome.expected_landslides,
+            auc=model.auc_of(fold == number),
+            slope_auc=slope.auc_of(fold == number),
+        )
+        for number, (split, outcome) in enumerate(zip(scheme.splits, outcomes, strict=True))
+    ]
+    summary = Verification(
+        method=scheme.method,
+        landslides=landslides_in(rows),
+        model=skill(model, flagged),
+        slope_alone=baseline_skill(slope),
+        slope_times_rain=slope_times_rain,
+        gain=model.gain_over(slope, block),
+        threshold=float(np.median(thresholds)),
+        folds=folds,
+    )
+    models = [outcome.model for outcome in outcomes if outcome.model is not None]
+    return HeldOut(summary, rows, scores, fold, block, models)

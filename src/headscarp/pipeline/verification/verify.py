@@ -1,0 +1,53 @@
+"""All that a run learns of its model by holding landslides out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from headscarp.core.notes import Notes
+from headscarp.core.tasks import stage
+from headscarp.models.base import Classifier
+from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.training.learner import Learner
+from headscarp.pipeline.verification.audit import Finding, audit
+from headscarp.pipeline.verification.cross_validation import HeldOut, cross_validate
+from headscarp.pipeline.verification.importance import Importance, Response, importances, related_groups, response
+from headscarp.pipeline.verification.reliability import Reliability, reliability
+from headscarp.pipeline.verification.splits import run_schemes
+
+_RESPONSE_CURVES = 6
+
+
+@dataclass(frozen=True)
+class Verified:
+    """The cross-validations by name, and what follows from them. All but the audit needs the test in space."""
+
+    tests: dict[str, HeldOut]
+    audit: list[Finding]
+    reliability: Reliability | None
+    importance: list[Importance]
+    responses: list[Response]
+
+    @property
+    def space(self) -> HeldOut | None:
+        """The spatial block cross-validation, if the landslides allowed one."""
+        return self.tests.get("space")
+
+    @property
+    def fold_models(self) -> Sequence[Classifier]:
+        """The models of that cross-validation, which each lacked one fold of the area."""
+        return self.space.models if self.space else ()
+
+
+def verify(learner: Learner, samples: Samples, can_fail_again: bool, notes: Notes) -> Verified:
+    """Cross-validate in space, in time and by storm, as far as the samples allow; then audit the result."""
+    schemes, block = run_schemes(samples, learner.period, can_fail_again, learner.seed, notes)
+    tests = cross_validate(learner, samples, schemes, block)
+    with stage("Auditing"):
+        findings = audit(learner, samples, tests)
+        if "space" not in tests:
+            return Verified(tests, findings, None, [], [])
+        space = tests["space"]
+        ranked = importances(samples, space, related_groups(samples))
+        leading = [group.factors[0] for group in ranked[:_RESPONSE_CURVES] if group.loss > 0]
+        responses = [response(samples, space, name) for name in leading]
+        return Verified(tests, findings, reliability(samples, space), ranked, responses)

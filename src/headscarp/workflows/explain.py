@@ -1,0 +1,58 @@
+"""Say what drives a saved model's score at one place."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from pyproj import Transformer
+
+from headscarp.core.errors import StudyError
+from headscarp.core.grid import Grid
+from headscarp.core.store import Workspace
+from headscarp.io.projections import LONGITUDE_LATITUDE, bounds_in, extent_text
+from headscarp.pipeline.factors.stack import LATEST
+from headscarp.pipeline.runs.job import cache_over
+from headscarp.pipeline.runs.saved import SavedRun
+from headscarp.pipeline.verification.importance import drivers
+
+
+def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.DataFrame:
+    """What drives the score at a place, given in the map's CRS or as longitude and latitude.
+
+    Each row is a group of related factors, with the `effect` on the score of its being as it is there and not as on
+    stable land drawn at random. The score itself is in `attrs`. The study's files must be where they were.
+    """
+    saved = SavedRun.open(run)
+    grid = saved.grid()
+    cell = _cell_at(grid, x, y, lonlat)
+    if not cell.size:
+        raise _no_score(grid, x, y, lonlat)
+    with TemporaryDirectory() as scratch:
+        workspace = Workspace(Path(scratch), cache=cache_over(saved.folder, Path(scratch)))
+        factors = saved.static_factors(saved.units(workspace), workspace)
+        if np.isnan(factors.assessed.band(cell)).any():
+            raise _no_score(grid, x, y, lonlat)
+        values = factors.stack.with_rain(saved.model.reference_storm, LATEST).read(cell).ravel()
+    score, found = drivers(saved.model, values)
+    table = pd.DataFrame(found).rename(columns={"others": "with"})
+    table.attrs["score"] = score
+    return table
+
+
+def _cell_at(grid: Grid, x: float, y: float, lonlat: bool) -> Grid:
+    """A window of one cell, or of none if the place is off the grid."""
+    if lonlat:
+        x, y = Transformer.from_crs(LONGITUDE_LATITUDE, grid.crs, always_xy=True).transform(x, y)
+    if not np.isfinite([x, y]).all():
+        return grid.window(0, 0, 0, 0)
+    row, column = (int(np.floor(place)) for place in grid.locate(np.array(x), np.array(y)))
+    return grid.window(row, column, row + 1, column + 1).overlap(grid)
+
+
+def _no_score(grid: Grid, x: float, y: float, lonlat: bool) -> StudyError:
+    covered = extent_text(bounds_in(grid, LONGITUDE_LATITUDE) if lonlat else grid.bounds)
+    other_way = "" if lonlat else ", or give longitude and latitude with `lonlat=True`"
+    return StudyError(
+        f"The map has no score at {x:.8g}, {y:.8g}. It covers {covered}.\nChoose a place on its land{other_way}."
+    )
