@@ -22,22 +22,66 @@ def _compiled(function: _Function, **options: Any) -> _Function:
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    """Compile, with Numba, a function that Python calls.
+
+    Parameters
+    ----------
+    function : callable
+        A function of arrays and numbers. Division by zero behaves as in NumPy.
+
+    Returns
+    -------
+    callable
+        The compiled function. It is cached on disk and releases the GIL.
+    """
     return _compiled(function)
 
 
 def fused_kernel(function: _Function) -> _Function:
-    """A kernel that may fuse a multiplication with an addition, for loops that are little else."""
+    """Compile a `kernel` that may fuse a multiplication with an addition, for loops that are little else.
+
+    Parameters
+    ----------
+    function : callable
+        A function of arrays and numbers.
+
+    Returns
+    -------
+    callable
+        The compiled function. Its rounding depends on whether the processor can fuse the two.
+    """
     return _compiled(function, fastmath={"contract"})
 
 
 def lean_kernel(function: _Function) -> _Function:
-    """A kernel that allocates nothing. It skips reference counting, which matters where arrays are sliced in a loop."""
+    """Compile a `kernel` that skips reference counting, which matters where arrays are sliced in a loop.
+
+    Parameters
+    ----------
+    function : callable
+        A function that allocates nothing.
+
+    Returns
+    -------
+    callable
+        The compiled function.
+    """
     return _compiled(function, _nrt=False)
 
 
 def step(function: _Function) -> _Function:
-    """Compile a part of a kernel. It is inlined and may not allocate, so arrays pass through it for free."""
+    """Compile a part of a kernel. It is inlined, so arrays pass through it for free.
+
+    Parameters
+    ----------
+    function : callable
+        A function that allocates nothing.
+
+    Returns
+    -------
+    callable
+        The compiled function, for other compiled functions only. Python must not call it.
+    """
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, numba.njit(**_OPTIONS, **options)(function))
 
@@ -49,27 +93,66 @@ _C0, _C1, _C2, _C3, _C4, _C5 = _POWER_OF_TWO.coef.astype(np.float32)
 
 @step
 def halvings(count: np.float32) -> np.float32:
-    """2^-count, for a count of 0 or more. Unlike a call to exp, it becomes vector code."""
+    """Exponential decay as a power of two. Unlike a call to exp, it becomes vector code in a kernel.
+
+    Parameters
+    ----------
+    count : float32
+        The number of halvings, 0 or more. More than 100 count as 100.
+
+    Returns
+    -------
+    float32
+        ``2 ** -count``.
+    """
     count = min(count, np.float32(100))
     whole = np.int32(count)
     part = count - np.float32(whole)
     series = _C0 + part * (_C1 + part * (_C2 + part * (_C3 + part * (_C4 + part * _C5))))
-    return series * np.int32((127 - whole) << 23).view(np.float32)
+    whole_power = np.int32((127 - whole) << 23).view(np.float32)  # 2^-whole, written into a float's exponent bits
+    return series * whole_power
 
 
 def distinct(numbers: Array) -> Array:
-    """In order. For millions of whole numbers, np.unique's hashing is much slower than this sort."""
+    """Like np.unique, whose hashing is much slower than this sort for millions of whole numbers.
+
+    Parameters
+    ----------
+    numbers : array of int
+        Of any shape.
+
+    Returns
+    -------
+    array of int
+        Each number once, in rising order.
+    """
     ordered = np.sort(numbers, axis=None)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    is_new = ordered[1:] != ordered[:-1]
+    return np.concatenate([ordered[:1], ordered[1:][is_new]])
 
 
 def among(numbers: Array, others: Array) -> Array:
-    """Like np.isin, for the same reason.
+    """Like np.isin, but by sorting, which is much faster for millions of whole numbers.
 
+    Parameters
+    ----------
+    numbers : array of int
+        The numbers to look for.
+    others : array of int
+        The numbers to look among, in any order.
+
+    Returns
+    -------
+    array of bool
+        Shaped like `numbers`.
+
+    Examples
+    --------
     >>> among(np.array([[9, 4, 1]]), np.array([4, 7, 4])).tolist()
     [[False, True, False]]
     """
     ordered = np.sort(others, axis=None)
-    return np.asarray(
-        ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers if ordered.size else numbers != numbers
-    )
+    if not ordered.size:
+        return np.zeros(np.shape(numbers), bool)
+    closest = ordered.take(np.searchsorted(ordered, numbers), mode="clip")
+    return np.asarray(closest == numbers)

@@ -16,6 +16,23 @@ from headscarp.core.errors import StudyError
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
+    """Connect to a Dask scheduler for the length of a `with` block.
+
+    Parameters
+    ----------
+    address : str
+        The scheduler's address, as ``tcp://host:port``.
+
+    Yields
+    ------
+    distributed.Client
+        A client that does not become Dask's default.
+
+    Raises
+    ------
+    StudyError
+        If dask.distributed is not installed, no scheduler answers in 10 seconds, or it has no workers.
+    """
     try:
         client = import_module("distributed").Client(address, timeout=10, set_as_default=False)
     except ImportError:
@@ -29,7 +46,26 @@ def connected(address: str) -> Iterator[Any]:
 
 
 def run_on(client: Any, function: Callable[[Any], Any], items: Sequence[Any], tick: Callable[[], None]) -> list[Any]:
-    """The function travels as a task's result, not as scattered data, so that the cluster can replace a lost copy."""
+    """Apply a function to each item on a cluster's workers.
+
+    The function travels as a task's result, not as scattered data, so that the cluster can replace a lost copy.
+
+    Parameters
+    ----------
+    client : distributed.Client
+        From `connected`.
+    function : callable
+        Takes one item. It must be fit for cloudpickle.
+    items : sequence
+        One for each task.
+    tick : callable
+        Called as each task finishes.
+
+    Returns
+    -------
+    list
+        The results, in the items' order.
+    """
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Dask advises scattering anything large
         packed = client.submit(bytes, cloudpickle.dumps(function), pure=False)
     futures = client.map(_call, items, packed=packed, pure=False)

@@ -22,16 +22,54 @@ _LIBRARIES = (
 
 
 class Cache:
-    """Finished entries are also read from a `parent`, which is another job's cache and is never written to."""
+    """A folder with one subfolder, or entry, for each stored result.
+
+    Parameters
+    ----------
+    folder : Path
+        Where this job's entries are kept.
+    parent : Path, optional
+        The parent cache: another run's, which is read only. Its finished entries are used where they lie.
+    """
 
     def __init__(self, folder: Path, parent: Path | None = None) -> None:
-        self.folder, self._parent, self._lasting = folder, parent, set[Path]()
+        self.folder = folder
+        self._parent = parent
+        self._lasting: set[Path] = set()
 
     def path_of(self, key: object) -> Path:
-        return self.folder / hashlib.sha256(repr((key, _code())).encode()).hexdigest()[:24]
+        """Where an entry belongs in this cache, whether or not it exists.
+
+        Parameters
+        ----------
+        key : object
+            All that the entry depends on, with a `repr` that is the same in every run.
+
+        Returns
+        -------
+        Path
+            Named by a hash of the key, Headscarp's source code and the libraries' versions.
+        """
+        digest = hashlib.sha256(repr((key, _software_fingerprint())).encode()).hexdigest()
+        return self.folder / digest[:24]
 
     def entry(self, key: object, lasting: bool, is_finished: Callable[[Path], bool]) -> Path:
-        """One that is not `lasting` serves only to resume a job that was cut short."""
+        """Find an entry's folder, or make it.
+
+        Parameters
+        ----------
+        key : object
+            All that the entry depends on, with a `repr` that is the same in every run.
+        lasting : bool
+            Whether `prune` keeps it. One that is not lasting serves only to resume a job that was cut short.
+        is_finished : callable
+            Tells whether a folder of the parent cache holds the whole result.
+
+        Returns
+        -------
+        Path
+            The parent cache's folder if that is finished. Otherwise this cache's, which may be empty or partly filled.
+        """
         folder = self.path_of(key)
         if self._parent and is_finished(self._parent / folder.name):
             return self._parent / folder.name
@@ -41,6 +79,13 @@ class Cache:
         return folder
 
     def size_bytes(self) -> int:
+        """The disk space that the entries take.
+
+        Returns
+        -------
+        int
+            In bytes, without the parent cache.
+        """
         return sum(file.stat().st_size for file in self.folder.glob("*/*"))
 
     def prune(self) -> None:
@@ -50,18 +95,37 @@ class Cache:
 
 
 def sha256(path: Path) -> str:
+    """Hash a file's contents.
+
+    Parameters
+    ----------
+    path : Path
+        The file.
+
+    Returns
+    -------
+    str
+        Its SHA-256 digest, in hexadecimal.
+    """
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache
 def versions() -> dict[str, str]:
-    """Of all that results depend on."""
+    """The versions of Headscarp and of all the libraries that results depend on.
+
+    Returns
+    -------
+    dict of str to str
+        By the name of the distribution.
+    """
     return {name: version(name) for name in ("headscarp", *_LIBRARIES)}
 
 
 @cache
-def _code() -> str:
-    """An upgrade, or an edit of the source, may change any result."""
-    source = b"".join(file.read_bytes() for file in sorted(Path(__file__).parents[2].rglob("*.py")))
+def _software_fingerprint() -> str:
+    """A fingerprint of the software, since an upgrade or an edit of the source may change any result."""
+    package = Path(__file__).parents[2]
+    source = b"".join(file.read_bytes() for file in sorted(package.rglob("*.py")))
     return repr((hashlib.sha256(source).hexdigest(), versions()))

@@ -23,6 +23,18 @@ CACHE = "cache"  # beside the scratch folder, and never removed with it
 
 @contextmanager
 def locked(out: Path) -> Iterator[None]:
+    """Keep other runs out of a results folder for the length of a `with` block.
+
+    Parameters
+    ----------
+    out : Path
+        The results folder.
+
+    Raises
+    ------
+    OutputError
+        At once, if another run holds the lock.
+    """
     try:
         with FileLock(out / PRIVATE / "lock", timeout=0):
             yield
@@ -34,7 +46,32 @@ def locked(out: Path) -> Iterator[None]:
 def results_folder(
     out: Path, job: str, names: Collection[str], inputs: Collection[Path] = ()
 ) -> Iterator[tuple[Path, Path]]:
-    """Yield a folder to write the named results in, and one for scratch files. On success the results go to `out`."""
+    """Write a set of results that replaces the earlier set only if the `with` block succeeds.
+
+    Parameters
+    ----------
+    out : Path
+        The results folder. It is made if need be.
+    job : str
+        The command's name. One command does not replace another's results.
+    names : collection of str
+        The files that will be written, so that a clash is found before the work starts.
+    inputs : collection of Path
+        The files that the job reads, which must not be replaced.
+
+    Yields
+    ------
+    new : Path
+        The folder to write the results in. On success they go to `out`.
+    scratch : Path
+        A folder for working files, which is removed afterwards.
+
+    Raises
+    ------
+    OutputError
+        If `out` is in use or cannot be written to, or if an input, an edited result, another command's results or a
+        file that Headscarp did not write would be lost.
+    """
     folder = _Folder(out, job)
     try:
         with ExitStack() as stack:
@@ -57,7 +94,27 @@ def results_folder(
 
 @contextmanager
 def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yield a path to write one result at. On success it replaces `out`, and any files beside it come along."""
+    """Write one result that replaces the earlier one only if the `with` block succeeds.
+
+    Parameters
+    ----------
+    out : Path
+        Where the result goes.
+    inputs : collection of Path
+        The files that the job reads, which must not be replaced.
+    is_ours : callable
+        Tells whether an existing file is as Headscarp wrote it, and so may be replaced.
+
+    Yields
+    ------
+    Path
+        Where to write. Any files written beside it come along to the folder of `out`.
+
+    Raises
+    ------
+    OutputError
+        If `out` cannot be written, or if an input or a file that is not Headscarp's would be lost.
+    """
     if out.resolve() in {path.resolve() for path in inputs}:
         raise OutputError(f"{out} is one of this job's inputs.\nChoose another `out=`.")
     if out.is_dir() or (out.exists() and out.stat().st_size and not is_ours(out)):
@@ -66,9 +123,10 @@ def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], b
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=out.parent, prefix=".headscarp-") as folder:
             yield Path(folder, out.name)
-            files = sorted(Path(folder).iterdir(), key=lambda file: file.name == out.name)
-            if not out.exists() and (foreign := [file.name for file in files if out.with_name(file.name).exists()]):
-                raise OutputError(f"{listed(foreign)} beside {out} would be replaced.\nChoose another `out=`.")
+            files = sorted(Path(folder).iterdir(), key=lambda file: file.name == out.name)  # the result itself last
+            in_the_way = [file.name for file in files if out.with_name(file.name).exists()]
+            if in_the_way and not out.exists():
+                raise OutputError(f"{listed(in_the_way)} beside {out} would be replaced.\nChoose another `out=`.")
             for file in files:
                 file.replace(out.with_name(file.name))
                 out.with_name(f"{file.name}.aux.xml").unlink(missing_ok=True)
@@ -77,27 +135,34 @@ def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], b
 
 
 class _Folder:
+    """A results folder, with manifests of the results that are there (`owned`) and of those moving in (`arriving`)."""
+
     def __init__(self, out: Path, job: str) -> None:
         self.job = job
-        self.out, self.private = out, out / PRIVATE
-        self.new, self.old, self.scratch = (self.private / name for name in ("new", "old", "scratch"))
-        self.owned, self.arriving = self.private / "owned.json", self.private / "arriving.json"
+        self.out = out
+        self.private = out / PRIVATE
+        self.new = self.private / "new"
+        self.old = self.private / "old"
+        self.scratch = self.private / "scratch"
+        self.owned = self.private / "owned.json"
+        self.arriving = self.private / "arriving.json"
 
     def check_room(self, names: Collection[str], inputs: Collection[Path]) -> None:
+        """Refuse to go on if writing the named results would lose anything but this command's own earlier ones."""
         owned = _names_in(self.owned)
-        if any((self.out / name).exists() for name in owned) and (other := _read(self.owned)["job"]) != self.job:
+        present = [name for name in owned if (self.out / name).exists()]
+        manifest = _read(self.owned) if present else {}
+        last_job = manifest.get("job")
+        if present and last_job != self.job:
             raise OutputError(
-                f"{self.out} holds what `headscarp {other}` wrote, which would be lost.\nChoose another `out=`."
+                f"{self.out} holds what `headscarp {last_job}` wrote, which would be lost.\nChoose another `out=`."
             )
         if foreign := [name for name in names if (self.out / name).exists() and name not in owned]:
             raise OutputError(
                 f"{self.out} already holds {listed(foreign)}, which Headscarp did not write there.\n"
                 "Choose another `out=`, or move those files."
             )
-        sizes = _read(self.owned)["bytes"] if owned else {}
-        if edited := [
-            name for name in owned if (self.out / name).exists() and (self.out / name).stat().st_size != sizes[name]
-        ]:
+        if edited := [name for name in present if (self.out / name).stat().st_size != manifest["bytes"][name]]:
             raise OutputError(
                 f"{listed(edited)} in {self.out} has been edited since it was written.\n"
                 "Move or delete it, or choose another `out=`."
@@ -107,13 +172,13 @@ class _Folder:
             raise OutputError(f"{self.out} holds {listed(used)}, which this job reads.\nChoose another `out=`.")
 
     def swap(self) -> None:
+        """Move the earlier results aside and the new ones in. While `arriving` exists, `tidy` can undo it."""
         names = sorted((file.name for file in self.new.iterdir()), key=lambda name: name == SEAL)
         sizes = {name: (self.new / name).stat().st_size for name in names}
         self.old.mkdir()
-        (self.scratch / "names").write_text(
-            json.dumps({"job": self.job, "names": names, "bytes": sizes}), encoding="utf-8"
-        )
-        (self.scratch / "names").replace(self.arriving)
+        draft = self.scratch / "names"
+        draft.write_text(json.dumps({"job": self.job, "names": names, "bytes": sizes}), encoding="utf-8")
+        draft.replace(self.arriving)
         for name in reversed(_names_in(self.owned)):
             # A GIS keeps statistics and pyramids beside a raster, and would show them for the new one.
             for file in (self.out / f"{name}{suffix}" for suffix in ("", ".aux.xml", ".ovr")):
