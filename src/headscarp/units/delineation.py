@@ -1,4 +1,4 @@
-"""Slope units: cut the ground into small half-basins once, then join those that face the same way."""
+"""Slope units: cut the terrain into small half-basins once, then join those that face the same way."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from headscarp.core.grid import Grid
 from headscarp.core.tasks import run_tasks
 from headscarp.hydrology.drainage import Drainage
 from headscarp.terrain.surface import derivatives
-from headscarp.units.half_basins import GAP, PLAIN, find_regions, half_basins
+from headscarp.units.half_basins import ASPECT_SCALE, GAP, PLAIN, find_regions, half_basins
 from headscarp.units.merging import Merger
 
 Heights = Callable[[Grid], Array]  # for any window, with NaN outside the DEM
@@ -21,51 +21,122 @@ MAIN_STREAM = 10  # times the smallest unit's area; no unit reaches across a str
 _FINE_STREAM = 0.4  # times the same
 _USUAL_VARIANCE = 0.15  # of aspect inside units, at the size that is chosen automatically
 _SMALLEST_M2, _LARGEST_M2, _FEWEST_CELLS = 10_000, 640_000, 16
-_TRIAL_SIDE = 700
+_TRIAL_SIDE = 700  # cells along the parts of the DEM that sizes are tried on
 
 
 @dataclass(frozen=True)
 class SlopeUnits:
-    """`labels` count from 1, with 0 on plains and -1 where the DEM has no data."""
+    """The slope units of a DEM, as `delineate` gives them.
+
+    Attributes
+    ----------
+    labels : array of int32
+        Each cell's unit, from 1, with 0 on plains and -1 where the DEM has no data.
+    min_area_m2 : float
+        The smallest area that was asked for or chosen, in square metres.
+    variance : float
+        The circular variance of aspect inside the units, weighted by area: 0 if each faces one way, and at most 1.
+    """
 
     labels: Array
     min_area_m2: float
-    variance: float  # circular, of aspect inside the units
+    variance: float
 
     @property
     def count(self) -> int:
+        """The number of units, without the plains."""
         return max(int(self.labels.max()), 0)
 
 
 def delineate(dem: Array, grid: Grid, min_area_m2: float | None = None, variance: float = 0.1) -> SlopeUnits:
-    """Units of at least `min_area_m2`. Larger ground stays in one piece if its aspect varies less than `variance`.
+    """Divide a DEM into slope units: the sides of valleys, each between a divide and a drainage line.
 
-    Without an area, it is the largest at which units still face much the same way inside.
+    Small half-basins are joined, cheapest first, by the uniformity of aspect that each join loses. Streams that drain
+    ten times the smallest unit, and their divides, stay on boundaries unless a unit would be too small. Plains, which
+    slope less than 2 degrees, belong to no unit.
+
+    Parameters
+    ----------
+    dem : array
+        Heights in metres, rows x columns, north up. Gaps must be NaN, not masked.
+    grid : Grid
+        The DEM's grid, in a CRS of metres.
+    min_area_m2 : float, optional
+        The smallest unit's area, in square metres. By default, the largest at which units still face much the same
+        way inside.
+    variance : float
+        A larger hillside stays in one piece if the circular variance of its aspect, from 0 to 1, is below this.
+
+    Returns
+    -------
+    SlopeUnits
+        The labels, shaped like `dem`, and the smallest area that was used.
+
+    Examples
+    --------
+    A straight valley has two sides. The cells of the stream go with its left bank.
+
+    >>> import numpy as np
+    >>> from affine import Affine
+    >>> from headscarp.core.grid import Grid
+    >>> from headscarp.units import delineate
+    >>> rows, columns = np.indices((20, 11))
+    >>> dem = 100 + 10.0 * np.abs(columns - 5) - rows
+    >>> grid = Grid("EPSG:32633", Affine(20, 0, 500_000, 0, -20, 4_000_000), dem.shape)
+    >>> units = delineate(dem, grid, min_area_m2=10_000)
+    >>> units.count
+    2
+    >>> print(units.labels[10])
+    [1 1 1 1 1 2 2 2 2 2 2]
     """
     min_area_m2 = min_area_m2 or chosen_area(partial(_part_of, dem, grid), grid)
     regions, merger = cut(dem, grid, min_area_m2, variance)
     sloping = merger.side != PLAIN
-    labels = np.append((np.cumsum(sloping) * sloping)[merger.member], -1).astype(np.int32)[regions]
+    labels = merger.labels(regions, sloping, gap=-1)
     return SlopeUnits(labels, min_area_m2, merger.variance)
 
 
 def cut(
     dem: Array, grid: Grid, min_area_m2: float, variance: float, taken: Array | None = None
 ) -> tuple[Array, Merger]:
-    """Each cell's first region, and the units that those are joined into. `taken` cells only carry water."""
-    east, north, kind = facing = np.empty((3, *dem.shape), np.int8)
+    """Cut a DEM into small half-basins, and join them into units.
+
+    Parameters
+    ----------
+    dem : array
+        Heights in metres, rows x columns, north up. Gaps must be NaN, not masked.
+    grid : Grid
+        The DEM's grid, in a CRS of metres.
+    min_area_m2 : float
+        The smallest unit's area, in square metres.
+    variance : float
+        A larger hillside stays in one piece if the circular variance of its aspect, from 0 to 1, is below this.
+    taken : array of bool, optional
+        Cells that are in other units already. They only carry water.
+
+    Returns
+    -------
+    regions : array of int32
+        Each cell's first region, with -1 in gaps and taken cells.
+    merger : Merger
+        The units and plains that those regions are joined into.
+    """
+    facing = np.empty((3, *dem.shape), np.int8)
 
     def fill(tile: Grid) -> None:
         facing[:, *tile.slices_in(grid)] = _facing(partial(_part_of, dem, grid), tile)
 
     run_tasks(fill, grid.tiles((512, 512)), "Aspect")
+    east, north, kind = facing
     if taken is not None:
         kind[taken] = GAP
     least = max(min_area_m2 / grid.cell_area, 2)
     regions, merger = _merger(Drainage.of(dem, grid.cell_size), east, north, kind, least, MAIN_STREAM * least)
+    # Growing by stages lets the smallest regions find their match first.
     for size in least / np.array([16, 4, 2, 1]):
         merger.grow_to(size)
     merger.join_alike(variance)
+    # Only what is still too small may cross a main stream or its divide.
     for size in least / np.array([4, 1]):
         merger.grow_to(size, across=True)
         merger.join_plains()
@@ -75,24 +146,30 @@ def cut(
 def _merger(
     drainage: Drainage, east: Array, north: Array, kind: Array, least: float, main_cells: float
 ) -> tuple[Array, Merger]:
-    fine, side = run_tasks(
-        lambda cells: half_basins(drainage, cells), [max(_FINE_STREAM * least, 4), main_cells], "Half-basins"
-    )
+    """Each cell's first region, and a merger that starts from them. `least` is the smallest unit's size in cells."""
+    fine_cells = max(_FINE_STREAM * least, 4)
+    fine, side = run_tasks(partial(half_basins, drainage), [fine_cells, main_cells], "Half-basins")
     for labels in (fine, side):
-        np.copyto(labels, kind, where=kind < 0)
+        np.copyto(labels, kind, where=kind < 0)  # PLAIN and GAP
     cells, regions = find_regions(fine, side, east, north)
     return cells, Merger(regions)
 
 
 def _part_of(dem: Array, grid: Grid, window: Grid) -> Array:
+    """The heights in any window, with NaN outside the DEM."""
     heights = np.full(window.shape, np.nan, np.float32)
-    heights[window.overlap(grid).slices_in(window)] = dem[window.overlap(grid).slices_in(grid)]
+    shared = window.overlap(grid)
+    heights[shared.slices_in(window)] = dem[shared.slices_in(grid)]
     return heights
 
 
 def _facing(read: Heights, tile: Grid) -> Array:
-    """Unit aspect vectors times 127, and whether each cell is a PLAIN or a GAP. Bytes, since there are so many."""
-    heights, out = read(tile.padded(3)), np.empty((3, *tile.shape), np.int8)
+    """Three bands: the unit aspect vector's east and north times ASPECT_SCALE, and PLAIN, GAP or 0 for a slope.
+
+    They are bytes, since there are so many.
+    """
+    heights = read(tile.padded(3))  # one cell for the gradient, and two for its mean
+    out = np.empty((3, *tile.shape), np.int8)
     _face(heights, derivatives(heights, tile.cell_size), out)
     return out
 
@@ -100,7 +177,8 @@ def _facing(read: Heights, tile: Grid) -> Array:
 @kernel
 def _face(heights: Array, rises: Array, out: Array) -> None:
     """A plain is judged by its mean gradient over five by five cells, which bridges the steps of whole metres."""
-    steepness, sums = np.empty(rises.shape[1:], np.float32), np.empty(rises.shape[2], np.float32)
+    steepness = np.empty(rises.shape[1:], np.float32)
+    sums = np.empty(rises.shape[2], np.float32)  # down five rows
     for row in range(len(steepness)):
         for column in range(sums.size):
             steep = np.sqrt(rises[0, row, column] ** 2 + rises[1, row, column] ** 2)
@@ -115,30 +193,61 @@ def _face(heights: Array, rises: Array, out: Array) -> None:
                 + steepness[row + 4, column]
             )
         for column in range(out.shape[2]):
-            steep, height = steepness[row + 2, column + 2], heights[row + 3, column + 3]
+            steep = steepness[row + 2, column + 2]
+            height = heights[row + 3, column + 3]
             for axis in range(2):
-                out[axis, row, column] = np.rint(rises[axis, row + 2, column + 2] * (-127 / steep)) if steep else 0
+                rise = rises[axis, row + 2, column + 2]
+                out[axis, row, column] = np.rint(rise * (-ASPECT_SCALE / steep)) if steep else 0
             around = sums[column] + sums[column + 1] + sums[column + 2] + sums[column + 3] + sums[column + 4]
-            out[2, row, column] = PLAIN * (around < 25 * _PLAIN_GRADIENT) if height == height else GAP
+            kind = PLAIN if around < 25 * _PLAIN_GRADIENT else 0
+            out[2, row, column] = kind if height == height else GAP  # NaN alone differs from itself
 
 
 def chosen_area(read: Heights, grid: Grid) -> float:
-    """Tried on the four parts of the DEM that have the most slopes."""
-    tiles = grid.tiles((_TRIAL_SIDE, _TRIAL_SIDE))
-    slopes = np.array(run_tasks(lambda tile: np.count_nonzero(_facing(read, tile)[2] == 0), tiles, "Aspect"))
-    steps = np.arange(0, np.log2(_LARGEST_M2 / _SMALLEST_M2), 0.5)
-    areas = max(_SMALLEST_M2, _FEWEST_CELLS * grid.cell_area) * 2**steps
+    """Choose the smallest unit's area: the largest at which units still face much the same way inside.
 
-    def variances(tile: Grid) -> Array:
-        drainage, least = Drainage.of(read(tile), grid.cell_size), areas / grid.cell_area
+    Areas are tried on the four parts of the DEM that have the most slopes. The one chosen is where the circular
+    variance of aspect reaches 0.15, or more on a noisy DEM.
+
+    Parameters
+    ----------
+    read : callable
+        Gives the heights in metres for any window of the grid, with NaN outside the DEM.
+    grid : Grid
+        The DEM's grid, in a CRS of metres.
+
+    Returns
+    -------
+    float
+        In square metres, to two significant digits.
+    """
+    doublings = np.arange(0, np.log2(_LARGEST_M2 / _SMALLEST_M2), 0.5)
+    areas_m2 = max(_SMALLEST_M2, _FEWEST_CELLS * grid.cell_area) * 2**doublings
+
+    def count_sloping(tile: Grid) -> int:
+        _, _, kind = _facing(read, tile)
+        return int(np.count_nonzero(kind == 0))
+
+    def variances_in(tile: Grid) -> Array:
+        """The variance of aspect inside the units at each of the areas."""
+        sizes = areas_m2 / grid.cell_area
+        drainage = Drainage.of(read(tile), grid.cell_size)
         east, north, kind = _facing(read, tile)
-        merger, found = _merger(drainage, east, north, kind, least[0], MAIN_STREAM * least[-1])[1], []
-        for size in (least[0] / 16, least[0] / 4, *least):
+        merger = _merger(drainage, east, north, kind, sizes[0], MAIN_STREAM * sizes[-1])[1]
+        merger.grow_to(sizes[0] / 16)
+        merger.grow_to(sizes[0] / 4)
+        found = []
+        for size in sizes:
             merger.grow_to(size)
             found.append(merger.variance)
-        return np.array(found[2:])
+        return np.array(found)
 
-    tried = [tiles[index] for index in np.argsort(-slopes, kind="stable")[:4] if slopes[index]]
-    found = np.mean(run_tasks(variances, tried, "Choosing the units' size") or [areas * 0], axis=0)
-    aim = max(_USUAL_VARIANCE, found[0] + 0.05)  # a noisy DEM starts out varied
-    return float(f"{np.exp(np.interp(aim, found, np.log(areas))):.2g}")
+    tiles = grid.tiles((_TRIAL_SIDE, _TRIAL_SIDE))
+    sloping_cells = np.array(run_tasks(count_sloping, tiles, "Aspect"))
+    most_sloping = np.argsort(-sloping_cells, kind="stable")[:4]
+    tried = [tiles[index] for index in most_sloping if sloping_cells[index]]
+    by_tile = run_tasks(variances_in, tried, "Choosing the units' size")
+    variances = np.mean(by_tile, axis=0) if by_tile else np.zeros(areas_m2.size)
+    aim = max(_USUAL_VARIANCE, variances[0] + 0.05)  # a noisy DEM starts out varied
+    area_m2 = np.exp(np.interp(aim, variances, np.log(areas_m2)))
+    return float(f"{area_m2:.2g}")
