@@ -17,25 +17,78 @@ DAILY_H = 12  # a total over more hours than this says nothing of a storm's cour
 
 
 def hour_of(time: datetime | str) -> int:
-    """Hours since 1970. Hour h runs from h to h + 1."""
+    """Number the clock hour that a time lies in.
+
+    Parameters
+    ----------
+    time : datetime or str
+        Without a zone; text in ISO 8601.
+
+    Returns
+    -------
+    int
+        Whole hours since 1970. Hour h runs from h to h + 1.
+
+    Examples
+    --------
+    >>> hour_of("1970-01-02 03:30")
+    27
+    """
     return int(np.datetime64(time, "h").astype(np.int64))
 
 
 def time_of(hours: Array | int) -> Array:
+    """Give the time at which numbered hours start.
+
+    Parameters
+    ----------
+    hours : ndarray of int, or int
+        Hours since 1970.
+
+    Returns
+    -------
+    ndarray of datetime64[s]
+        Of the same shape. For one hour it has no axes, and ``[()]`` takes the time out of it.
+    """
     return np.asarray(hours, np.int64).astype("datetime64[h]").astype("datetime64[s]")
 
 
 def record_mm(hours: Array) -> Array:
-    """Somewhat more than the most rain ever measured in so many hours (the envelope of Jennings, 1950)."""
+    """Give somewhat more than the world record of point rainfall, after the envelope curve of Jennings (1950).
+
+    Parameters
+    ----------
+    hours : ndarray
+        Durations in hours.
+
+    Returns
+    -------
+    ndarray
+        For each, the rain in mm above which a reading cannot be right.
+    """
     return np.asarray(500 * hours**0.475)
 
 
 @dataclass(frozen=True)
 class Gauge:
-    """A daily or accumulated total is spread evenly over its hours, and `span_h` says that it was.
+    """A rain gauge's record as an unbroken series of clock hours, in local standard time.
 
-    `span_h` is 1 for an hour measured by itself, more for a share of a longer total, and 0 for an hour that is
-    not fully known. There `mm` holds only what was measured, which is not to be taken for the hour's rain.
+    A daily or accumulated total is spread evenly over its hours, and `span_h` says that it was.
+
+    Attributes
+    ----------
+    name : str
+        The station.
+    first_hour : int
+        The start of the series, in hours since 1970; see `hour_of`.
+    mm : ndarray of float
+        The rain in each hour. Where `span_h` is 0 it holds only what was measured, which is not to be taken for the
+        hour's rain.
+    span_h : ndarray of int
+        The hours covered by the reading that each hour comes from: 1 for an hour measured by itself, more for a share
+        of a longer total, and 0 for an hour that is not fully known.
+    trace : ndarray of bool
+        The hours with a trace of rain, which counts as 0 mm.
     """
 
     name: str
@@ -46,92 +99,153 @@ class Gauge:
 
     @property
     def stop_hour(self) -> int:
+        """The hour after the last, in hours since 1970."""
         return self.first_hour + self.mm.size
 
     def window(self, start: int, stop: int) -> tuple[Array, Array]:
-        """Rain, with NaN where it is not known, and spans for any run of hours."""
-        mm, span_h = np.zeros(stop - start), np.zeros(stop - start, self.span_h.dtype)
-        first, last = max(start, self.first_hour), min(stop, self.stop_hour)
-        if first < last:
-            inside, own = slice(first - start, last - start), slice(first - self.first_hour, last - self.first_hour)
-            mm[inside], span_h[inside] = self.mm[own], self.span_h[own]
+        """Take any run of hours, which may reach beyond the record.
+
+        Parameters
+        ----------
+        start, stop : int
+            The first hour and the one after the last, in hours since 1970.
+
+        Returns
+        -------
+        mm : ndarray of float
+            The rain in each hour; NaN where it is not known.
+        span_h : ndarray of int
+            As in the gauge; 0 beyond the record.
+        """
+        mm = np.zeros(stop - start)
+        span_h = np.zeros(stop - start, self.span_h.dtype)
+        shared_start = max(start, self.first_hour)
+        shared_stop = min(stop, self.stop_hour)
+        if shared_start < shared_stop:
+            in_window = slice(shared_start - start, shared_stop - start)
+            in_record = slice(shared_start - self.first_hour, shared_stop - self.first_hour)
+            mm[in_window] = self.mm[in_record]
+            span_h[in_window] = self.span_h[in_record]
         return np.where(span_h > 0, mm, np.nan), span_h
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each hour, by its end: `mm` (NaN if unknown) and `state`."""
+        """Give the record as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each hour, indexed by its end: `mm` (NaN if unknown) and `state`, which is "measured", "trace",
+            "accumulated" or "missing".
+        """
+        mm, _ = self.window(self.first_hour, self.stop_hour)
         state = np.select(
             [self.span_h == 0, self.span_h > 1, self.trace], ["missing", "accumulated", "trace"], "measured"
         )
         ends = pd.Index(time_of(np.arange(self.first_hour, self.stop_hour) + 1), name="end")
-        return pd.DataFrame({"mm": self.window(self.first_hour, self.stop_hour)[0], "state": state}, ends)
+        return pd.DataFrame({"mm": mm, "state": state}, ends)
 
     @classmethod
     def from_readings(cls, name: str, files: list[Rows], faults: Counter[str]) -> Gauge:
-        """Join one gauge's readings. Where files of different steps overlap, the finer one counts."""
+        """Join one gauge's readings into hours. Where files of different time steps overlap, the finer one counts.
+
+        Parameters
+        ----------
+        name : str
+            The station.
+        files : list of Rows
+            Its readings from each file.
+        faults : Counter
+            Gains the number of readings that were "repeated" (counted once), "disputed" (two amounts for one time) or
+            "impossible" (beyond `record_mm`). The last two become missing.
+
+        Returns
+        -------
+        Gauge
+        """
         by_step: dict[int, list[Rows]] = {}
         for rows in files:
-            step = np.quantile(rows.end - rows.start, 0.25, method="lower") if len(files) > 1 else 0
-            by_step.setdefault(int(step), []).append(rows)
-        first = min(int(rows.start.min()) for rows in files) // HOUR_S
-        size = -(-max(int(rows.end.max()) for rows in files) // HOUR_S) - first
-        gauge = cls(name, first, np.zeros(size, np.float32), np.zeros(size, np.uint16), np.zeros(size, bool))
+            step_s = np.quantile(rows.end - rows.start, 0.25, method="lower") if len(files) > 1 else 0
+            by_step.setdefault(int(step_s), []).append(rows)
+        first_hour = min(int(rows.start.min()) for rows in files) // HOUR_S
+        last_end_s = max(int(rows.end.max()) for rows in files)
+        size = -(-last_end_s // HOUR_S) - first_hour  # rounded up
+        gauge = cls(name, first_hour, np.zeros(size, np.float32), np.zeros(size, np.uint16), np.zeros(size, bool))
         for _, parts in sorted(by_step.items()):
-            gauge._add(*_known(*_unrepeated(*Rows.joined(parts), faults), faults))
+            readings = _without_repeats(Rows.joined(parts), faults)
+            gauge._add(_with_amounts(readings, faults))
         return gauge
 
-    def _add(self, start: Array, end: Array, mm: Array, state: Array) -> None:
+    def _add(self, rows: Rows) -> None:
         """Add readings that do not overlap, on hours that have none yet. Each goes to the clock hours it ends in."""
-        hour = start // HOUR_S
-        if ((hour * HOUR_S == start) & (end - start == HOUR_S)).all() and not (self.span_h.any() or self.mm.any()):
-            hour -= self.first_hour  # the usual case, whole clock hours, needs no sharing out
-            self.mm[hour], self.span_h[hour], self.trace[hour] = mm, 1, state == TRACE
+        start_hour = rows.start // HOUR_S
+        are_clock_hours = ((start_hour * HOUR_S == rows.start) & (rows.end - rows.start == HOUR_S)).all()
+        if are_clock_hours and not (self.span_h.any() or self.mm.any()):  # the usual case needs no sharing out
+            hours = start_hour - self.first_hour
+            self.mm[hours] = rows.mm
+            self.span_h[hours] = 1
+            self.trace[hours] = rows.state == TRACE
             return
-        stop = -(-end // HOUR_S) - self.first_hour
-        first = np.minimum(-(-start // HOUR_S) - self.first_hour, stop - 1)
-        taken = np.concatenate([[0], np.cumsum((self.span_h > 0) | (self.mm > 0))])
-        free = taken[stop] == taken[first]
+
+        stop = _next_whole_hour(rows.end) - self.first_hour
+        first = np.minimum(_next_whole_hour(rows.start) - self.first_hour, stop - 1)
+        taken_before = np.concatenate([[0], np.cumsum((self.span_h > 0) | (self.mm > 0))])
+        free = taken_before[stop] == taken_before[first]
         if not free.any():
             return
-        start, end, mm, state, first, span = (values[free] for values in (start, end, mm, state, first, stop - first))
-        hours, reading = count_up(first, span)
-        self.mm[:] += np.bincount(hours, (mm / span)[reading], self.mm.size)
-        self.trace[hours[state[reading] == TRACE]] = True
-        elapsed = np.cumsum(end - start)
-        edges = (self.first_hour + np.arange(self.mm.size + 1)) * HOUR_S
-        covered = np.interp(
-            edges, np.column_stack([start, end]).ravel(), np.column_stack([elapsed - (end - start), elapsed]).ravel()
-        )
-        whole = (np.diff(covered) > HOUR_S - 1)[hours]
+        rows = rows.where(free)
+        length_h = (stop - first)[free]
+        hours, reading = count_up(first[free], length_h)
+        self.mm[:] += np.bincount(hours, (rows.mm / length_h)[reading], self.mm.size)
+        self.trace[hours[rows.state[reading] == TRACE]] = True
+
         # A dry stretch is known hour by hour, unless it is a day's reading among others.
-        spans = np.where((mm > 0) | (span == 24), span, 1).clip(max=np.iinfo(np.uint16).max).astype(np.uint16)
-        np.maximum.at(self.span_h, hours[whole], spans[reading[whole]])
+        span_h = np.where((rows.mm > 0) | (length_h == 24), length_h, 1)
+        span_h = span_h.clip(max=np.iinfo(np.uint16).max).astype(np.uint16)
+        whole = self._wholly_covered(rows)[hours]
+        np.maximum.at(self.span_h, hours[whole], span_h[reading[whole]])
+
+    def _wholly_covered(self, rows: Rows) -> Array:
+        """Which hours lie wholly under readings, from the running total of the time that those cover."""
+        length_s = rows.end - rows.start
+        covered_s = np.cumsum(length_s)
+        bounds = np.column_stack([rows.start, rows.end]).ravel()
+        covered_at_bounds_s = np.column_stack([covered_s - length_s, covered_s]).ravel()
+        hour_edges = (self.first_hour + np.arange(self.mm.size + 1)) * HOUR_S
+        covered_in_hour_s = np.diff(np.interp(hour_edges, bounds, covered_at_bounds_s))
+        return np.asarray(covered_in_hour_s > HOUR_S - 1)
 
 
-def _unrepeated(
-    start: Array, end: Array, mm: Array, state: Array, faults: Counter[str]
-) -> tuple[Array, Array, Array, Array]:
-    """One reading for each time, in order. Where two amounts disagree, neither is believed."""
-    if not (np.diff(end) > 0).all():
-        order = np.lexsort((state, end))
-        start, end, mm, state = start[order], end[order], mm[order], state[order]
-        new = np.concatenate([[True], np.diff(end) > 0])
-        group = np.cumsum(new) - 1
-        disputed = np.unique(group[(state < LATER) & ~np.isclose(mm, mm[new][group])])
-        faults.update(repeated=int((~new).sum()) - disputed.size, disputed=disputed.size)
-        start, end, mm, state = start[new], end[new], mm[new], state[new]
-        state[disputed] = MISSING
-    return np.maximum(start, np.concatenate([start[:1], end[:-1]])), end, mm, state
+def _next_whole_hour(seconds: Array) -> Array:
+    """Seconds as hours, rounded up."""
+    return -(-seconds // HOUR_S)
 
 
-def _known(
-    start: Array, end: Array, mm: Array, state: Array, faults: Counter[str]
-) -> tuple[Array, Array, Array, Array]:
-    """The readings with an amount, each stretched back over those that it includes."""
-    includes_last = np.concatenate([[False], (state[:-1] == LATER) & (end[:-1] == start[1:])])
-    if includes_last.any():
-        start = start[np.maximum.accumulate(np.where(includes_last, 0, np.arange(start.size)))]
-    impossible = (state < LATER) & (mm > record_mm(np.array(1 / HOUR_S)))
-    impossible[impossible] = mm[impossible] > record_mm((end - start)[impossible] / HOUR_S)
+def _without_repeats(rows: Rows, faults: Counter[str]) -> Rows:
+    """One reading for each time, in order and not overlapping. Where two amounts disagree, neither is believed."""
+    if not (np.diff(rows.end) > 0).all():
+        rows = rows.where(np.lexsort((rows.state, rows.end)))
+        is_first = np.concatenate([[True], np.diff(rows.end) > 0])
+        time_number = np.cumsum(is_first) - 1
+        disagrees = (rows.state < LATER) & ~np.isclose(rows.mm, rows.mm[is_first][time_number])
+        disputed = np.unique(time_number[disagrees])
+        faults.update(repeated=int((~is_first).sum()) - disputed.size, disputed=disputed.size)
+        rows = rows.where(is_first)
+        rows.state[disputed] = MISSING
+    previous_end = np.concatenate([rows.start[:1], rows.end[:-1]])
+    return rows._replace(start=np.maximum(rows.start, previous_end))
+
+
+def _with_amounts(rows: Rows, faults: Counter[str]) -> Rows:
+    """The readings with a possible amount, each stretched back over those that it includes."""
+    start, end, mm, state = rows
+    includes_previous = np.concatenate([[False], (state[:-1] == LATER) & (end[:-1] == start[1:])])
+    if includes_previous.any():
+        first_included = np.maximum.accumulate(np.where(includes_previous, 0, np.arange(start.size)))
+        start = start[first_included]
+    has_amount = state < LATER
+    # Only readings above the record for one second need the record for their own duration worked out.
+    suspect = has_amount & (mm > record_mm(np.array(1 / HOUR_S)))
+    impossible = np.zeros_like(suspect)
+    impossible[suspect] = mm[suspect] > record_mm((end - start)[suspect] / HOUR_S)
     faults.update(impossible=int(impossible.sum()))
-    known = (state < LATER) & ~impossible
-    return start[known], end[known], mm[known], state[known]
+    return Rows(start, end, mm, state).where(has_amount & ~impossible)

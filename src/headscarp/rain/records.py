@@ -10,30 +10,71 @@ import numpy as np
 from headscarp.core.arrays import Array
 from headscarp.io.source import Source
 
-# What a reading says. LATER means that its rain is included in the next amount.
+# The state of a reading. LATER means that its rain is included in the next amount. The order matters: the states
+# below LATER have a known amount, and of two readings for one time the lower state counts.
 AMOUNT, TRACE, LATER, MISSING = range(4)
-HOUR_S, DAY_S = 3600, 86400
+HOUR_S = 3600
+DAY_S = 86400
 
 
 @dataclass(frozen=True)
 class Records:
-    """Everything but the file is optional: columns and units are recognised by their usual names."""
+    """A file of gauge records, and how to read it.
+
+    Everything but the file is optional: columns and units are recognised by their usual names.
+
+    Attributes
+    ----------
+    source : Source
+        The file. Its path may hold wildcards.
+    station, time, value : str, optional
+        The columns with each reading's station, time and rain.
+    unit : {"mm", "in", "cm", "0.1mm"}, optional
+        By default the unit in the rain column's name, else millimetres.
+    stamps : {"end", "start"}, optional
+        Which end of its interval a time marks. By default the end, unless the column's name says "start".
+    timezone : str, optional
+        The zone that the times are written in, such as "UTC", "Asia/Taipei" or "+08:00".
+    omits_dry : bool
+        Whether the file lists only intervals with rain. If so the time between them is dry, and otherwise missing.
+    """
 
     source: Source
     station: str | None = None
     time: str | None = None
     value: str | None = None
     unit: Literal["mm", "in", "cm", "0.1mm"] | None = None
-    stamps: Literal["end", "start"] | None = None  # which end of its interval a time marks
-    timezone: str | None = None  # that the times are written in
-    omits_dry: bool = False  # the file lists only intervals with rain
+    stamps: Literal["end", "start"] | None = None
+    timezone: str | None = None
+    omits_dry: bool = False
 
     def of(self, source: Source) -> "Records":
+        """Apply the same settings to another file.
+
+        Parameters
+        ----------
+        source : Source
+            Such as one of the files that a wildcard matches.
+
+        Returns
+        -------
+        Records
+        """
         return replace(self, source=source)
 
 
 class Rows(NamedTuple):
-    """One gauge's readings. Times are local, in seconds since 1970; gauges that share them share the arrays."""
+    """One gauge's readings, as columns. Gauges that share their times share those arrays.
+
+    Attributes
+    ----------
+    start, end : ndarray of int
+        The interval that each reading covers, in seconds since 1970, local standard time.
+    mm : ndarray of float
+        The rain in it; 0 unless the state is `AMOUNT`.
+    state : ndarray of uint8
+        `AMOUNT`, `TRACE`, `LATER` or `MISSING`.
+    """
 
     start: Array
     end: Array
@@ -42,13 +83,47 @@ class Rows(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
-        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """Put several sets of readings end to end, without sorting them.
+
+        Parameters
+        ----------
+        parts : sequence of Rows
+            At least one.
+
+        Returns
+        -------
+        Rows
+        """
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     def where(self, wanted: Array) -> "Rows":
+        """Select or reorder readings.
+
+        Parameters
+        ----------
+        wanted : ndarray of bool or int
+            A mask, or positions.
+
+        Returns
+        -------
+        Rows
+        """
         return Rows(*(column[wanted] for column in self))
 
 
 @dataclass(frozen=True)
 class Readings:
+    """What one file holds.
+
+    Attributes
+    ----------
+    gauges : dict of str to Rows
+        The readings, by station as the file writes it.
+    places : GeoSeries
+        Points by station, in the file's own CRS. Empty if the file has no coordinates.
+    """
+
     gauges: dict[str, Rows]
-    places: gpd.GeoSeries = field(default_factory=gpd.GeoSeries)  # by station, where the file has coordinates
+    places: gpd.GeoSeries = field(default_factory=gpd.GeoSeries)

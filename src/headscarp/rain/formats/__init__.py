@@ -7,6 +7,21 @@ from headscarp.rain.records import Readings, Records
 
 
 def read_records(records: Records, local_timezone: str | None, notes: Notes) -> Readings:
+    """Read one file of gauge records, in whichever layout it has.
+
+    Parameters
+    ----------
+    records : Records
+        The file and its settings.
+    local_timezone : str or None
+        The zone to whose standard time the readings are converted; None for the file's own.
+    notes : Notes
+        Told what was assumed and left out.
+
+    Returns
+    -------
+    Readings
+    """
     source = records.source
     source.require()
     text = None if source.path.suffix.lower() in WORKBOOKS else read_text(source, notes)

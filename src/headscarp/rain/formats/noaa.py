@@ -21,58 +21,97 @@ _HOUR = np.timedelta64(1, "h")
 
 
 def is_noaa(table: pd.DataFrame) -> bool:
+    """Recognise NOAA's hourly precipitation by its columns STATION, DATE and HPCP.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The file's content.
+
+    Returns
+    -------
+    bool
+    """
     return all(find_column(table, [name]) for name in ("station", "date", "hpcp"))
 
 
 def read_noaa(table: pd.DataFrame, records: Records, local_zone: str | None, notes: Notes) -> Readings:
+    """Read NOAA's hourly precipitation, and fill in the hours that it leaves out.
+
+    Unless the unit is stated, amounts are inches, or millimetres if the metric code for a missing value occurs.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The file's content.
+    records : Records
+        The file and its settings.
+    local_zone : str or None
+        The zone to whose standard time the readings are converted; None for the file's own.
+    notes : Notes
+        Told what was assumed and left out.
+
+    Returns
+    -------
+    Readings
+
+    Raises
+    ------
+    DataError
+        If a row has no valid time, since its hour would pass for dry.
+    """
     source = records.source
-    stations, written, amounts = (table[find_column(table, [name])] for name in ("station", "date", "hpcp"))
-    flags, quality = (
-        table[column].astype(str) if (column := find_column(table, [name])) else pd.Series("", table.index)
-        for name in ("measurementflag", "qualityflag")
-    )
+    stations = table[find_column(table, ["station"])]
+    written = table[find_column(table, ["date"])]
+    amounts = table[find_column(table, ["hpcp"])]
+    flags = _flags(table, "measurementflag")
+    quality = _flags(table, "qualityflag")
     unit = records.unit or ("mm" if (amounts == _METRIC_CODE).any() else "in")
     if not records.unit:
-        notes.add(
-            "assumed",
-            source.name,
-            f"NOAA's hourly format, in {'inches' if unit == 'in' else unit}; unlisted hours are dry",
-        )
+        unit_name = "inches" if unit == "in" else unit
+        notes.add("assumed", source.name, f"NOAA's hourly format, in {unit_name}; unlisted hours are dry")
+
     mm, state = parse_amounts(amounts, unit, records, notes)
     state[flags == "T"] = TRACE
-    state[flags.isin(["a", ","]) | ((flags == "A") & (state == MISSING))] = LATER  # the last runs into the next month
-    state[flags.isin(list("[]{}")) | quality.isin(["Q", "q"])] = MISSING
-    marks = pd.DataFrame({"time": parse_dates(written, source)["start"], "mm": mm, "state": state, "flag": flags})
-    if marks["time"].isna().any():
-        row = marks.index[marks["time"].isna()][0]
+    runs_into_next_month = (flags == "A") & (state == MISSING)
+    state[flags.isin(["a", ","]) | runs_into_next_month] = LATER
+    state[flags.isin(["[", "]", "{", "}"]) | quality.isin(["Q", "q"])] = MISSING
+    listed = pd.DataFrame({"time": parse_dates(written, source)["start"], "mm": mm, "state": state, "flag": flags})
+    if listed["time"].isna().any():
+        row = listed.index[listed["time"].isna()][0]
         raise DataError(
             f'{source.name} has no valid time in row {row}: "{written[row]}".\nIts hour would pass for dry; mend it.'
         )
-    hours = pd.concat({name: _every_hour(rows) for name, rows in marks.groupby(stations, observed=True)}).reset_index(
-        level=0
+
+    by_station = {name: _every_hour(rows) for name, rows in listed.groupby(stations, observed=True)}
+    hours = pd.concat(by_station, names=["station"]).reset_index(level="station")
+    gauges = intervals(
+        hours["station"], hours["time"], hours["mm"].to_numpy(), hours["state"].to_numpy(), records, local_zone, notes
     )
-    readings = intervals(
-        hours["level_0"],
-        hours["time"],
-        hours["mm"].to_numpy(),
-        hours["state"].to_numpy(),
-        records,
-        local_zone,
-        notes,
-    )
-    return Readings(readings, places_of(table, stations, records))
+    return Readings(gauges, places_of(table, stations, records))
+
+
+def _flags(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column of flags, which are all empty if the download lacks it."""
+    column = find_column(table, [name])
+    return table[column].astype(str) if column else pd.Series("", table.index)
 
 
 def _every_hour(rows: pd.DataFrame) -> pd.DataFrame:
     """One station's rows, and what they imply for each hour between them."""
     rows = rows.sort_values("time", kind="stable")
-    times, state, flag = rows["time"].to_numpy(), rows["state"].to_numpy(), rows["flag"].to_numpy()
+    times = rows["time"].to_numpy()
+    state = rows["state"].to_numpy()
+    flag = rows["flag"].to_numpy()
     unlisted = np.setdiff1d(np.arange(times[0], times[-1], _HOUR), times)
-    before = np.searchsorted(times, unlisted) - 1
+    row_after = np.searchsorted(times, unlisted)
+    row_before = row_after - 1
     unflagged = (state == MISSING) & (flag == "")  # a download without flags shows only the code, at both ends
-    opens, closes = np.isin(flag, ["[", "{"]), np.isin(flag, ["]", "}"])
-    in_gap = opens[before] | closes[before + 1] | unflagged[before]
-    observed = np.isin((unlisted - _HOUR).astype("datetime64[M]"), (times - _HOUR).astype("datetime64[M]"))
-    accumulating = (state[before] == LATER) | (flag[before + 1] == "A")
-    implied = np.select([in_gap | ~observed, accumulating], [MISSING, LATER], AMOUNT).astype(np.uint8)
+    opens_gap = np.isin(flag, ["[", "{"]) | unflagged
+    closes_gap = np.isin(flag, ["]", "}"])
+    in_gap = opens_gap[row_before] | closes_gap[row_after]
+    # A time marks the end of its hour, so midnight on the 1st belongs to the month before.
+    in_observed_month = np.isin((unlisted - _HOUR).astype("datetime64[M]"), (times - _HOUR).astype("datetime64[M]"))
+    accumulating = (state[row_before] == LATER) | (flag[row_after] == "A")
+    implied = np.select([in_gap | ~in_observed_month, accumulating], [MISSING, LATER], AMOUNT).astype(np.uint8)
     return pd.concat([rows.drop(columns="flag"), pd.DataFrame({"time": unlisted, "mm": 0.0, "state": implied})])

@@ -13,24 +13,68 @@ from headscarp.rain.formats.amounts import parse_amounts
 from headscarp.rain.formats.clock import intervals
 from headscarp.rain.records import Readings, Records
 
-CODIS_CORNERS = {"日時", "日月"}
+CODIS_CORNERS = {"日時", "日月"}  # the first header: days by hours, or days by months
 _AUTO_HR_ROW = re.compile(r"^[ \t]*[0-9A-Z]{6}[ \t]+\d{10}([ \t]+\S+){2,}[ \t]*\r?$", re.MULTILINE)
 _AUTO_HR_HEADER = re.compile(r"^#\s*(stno\s.*)", re.MULTILINE | re.IGNORECASE)
 _RAIN_FIELD = {9: 7, 20: 9}  # by the number of fields, in files without their header
-_CODIS_NAME = re.compile(r"([0-9A-Z]{6})-(\d{4})(?:-(\d\d))?-(\w+)-(?:hour|day)", re.IGNORECASE)
+_CODIS_NAME = re.compile(
+    r"(?P<station>[0-9A-Z]{6})-(?P<year>\d{4})(?:-(?P<month>\d\d))?-(?P<element>\w+)-(?:hour|day)", re.IGNORECASE
+)
 
 
 def is_auto_hr(text: str) -> bool:
-    row = _AUTO_HR_ROW.search(text, 0, 50_000)
-    return bool(row) and all(line.strip()[:1] in "*#" for line in text[: row.start() if row else 0].splitlines())
+    """Recognise `auto_hr` text: comments, if any, and then rows that begin with a station and a ten-digit hour.
+
+    Parameters
+    ----------
+    text : str
+        The file's content.
+
+    Returns
+    -------
+    bool
+    """
+    first_row = _AUTO_HR_ROW.search(text, 0, 50_000)
+    if not first_row:
+        return False
+    preamble = text[: first_row.start()].splitlines()
+    return all(line.strip()[:1] in {"", "*", "#"} for line in preamble)
 
 
 def read_auto_hr(text: str, records: Records, local_zone: str | None, notes: Notes) -> Readings:
-    source, header, first = records.source, _AUTO_HR_HEADER.search(text), _AUTO_HR_ROW.search(text)
-    names = header[1].upper().split() if header else []
-    width = len(names or (first[0].split() if first else ()))
-    field = names.index("PP01") if "PP01" in names else None if names else _RAIN_FIELD.get(width)
-    if field is None:
+    """Read the rain (PP01) from `auto_hr` text, with or without its header.
+
+    Parameters
+    ----------
+    text : str
+        The file's content.
+    records : Records
+        The file and its settings.
+    local_zone : str or None
+        The zone to whose standard time the readings are converted; None for the file's own.
+    notes : Notes
+        Told what was assumed and left out.
+
+    Returns
+    -------
+    Readings
+        Without coordinates.
+
+    Raises
+    ------
+    DataError
+        If it is not clear which field is rain, or the file mixes layouts.
+    """
+    source = records.source
+    if header := _AUTO_HR_HEADER.search(text):
+        names = header[1].upper().split()
+        width = len(names)
+        rain_field = names.index("PP01") if "PP01" in names else None
+    else:
+        first_row = _AUTO_HR_ROW.search(text)
+        width = len(first_row[0].split()) if first_row else 0
+        rain_field = _RAIN_FIELD.get(width)
+    if rain_field is None:
         raise DataError(
             f"{source.name} looks like auto_hr text, but it is not clear which of its {width} fields is rain.\n"
             'Give it the header line "# stno yyyymmddhh ...", with PP01 for rain.'
@@ -45,33 +89,76 @@ def read_auto_hr(text: str, records: Records, local_zone: str | None, notes: Not
     whole = fields[width - 1] != ""
     notes.tally("left out", source.name, (~whole).sum(), "line", f"with fewer than {width} fields")
     fields = fields[whole]
-    mm, state = parse_amounts(fields[field], "mm", records, notes)
+    mm, state = parse_amounts(fields[rain_field], "mm", records, notes)
     return Readings(intervals(fields[0], fields[1], mm, state, records, local_zone, notes))
 
 
 def is_codis(table: pd.DataFrame) -> bool:
+    """Recognise a CODiS download by its first header.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The file's content.
+
+    Returns
+    -------
+    bool
+    """
     return plain(table.columns[0]) in CODIS_CORNERS
 
 
 def read_codis(table: pd.DataFrame, records: Records, local_zone: str | None, notes: Notes) -> Readings:
-    """Days down the side, and hours or months across. Totals, and days that the month lacks, are no readings."""
-    source, hourly = records.source, plain(table.columns[0]) == "日時"
+    """Read a CODiS download: one station, with days down the side and hours or months across.
+
+    Totals, and days that the month lacks, are no readings.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The file's content.
+    records : Records
+        The file and its settings.
+    local_zone : str or None
+        The zone to whose standard time the readings are converted; None for the file's own.
+    notes : Notes
+        Told what was assumed and left out.
+
+    Returns
+    -------
+    Readings
+        Without coordinates.
+
+    Raises
+    ------
+    DataError
+        If the file has lost its name, which alone gives the station and the month, or holds something else than rain.
+    """
+    source = records.source
+    hourly = plain(table.columns[0]) == "日時"
     named = _CODIS_NAME.search(source.name)
-    if not named or bool(named[3]) != hourly:
+    if not named or bool(named["month"]) != hourly:
         raise DataError(
             f"{source.name} is a CODiS download, whose station and month are only in the file's name.\n"
             "Restore that name, as in C1D410-2024-07-Precipitation-hour.csv or C1D410-2024-Precipitation-day.csv."
         )
-    if named[4].lower() != "precipitation":
-        raise DataError(f"{source.name} holds {named[4]}, not rain.\nLeave it out of the records.")
+    if named["element"].lower() != "precipitation":
+        raise DataError(f"{source.name} holds {named['element']}, not rain.\nLeave it out of the records.")
     cells = table.astype(str).melt(table.columns[0], var_name="across", value_name="rain")
-    day, across = (
-        pd.to_numeric(cells.iloc[:, side].map(lambda text: unicodedata.normalize("NFKC", text)), errors="coerce")
-        for side in (0, 1)
-    )
-    month = np.full(len(cells), int(named[3])) if hourly else across
-    days = pd.to_datetime({"year": np.full(len(cells), int(named[2])), "month": month, "day": day}, errors="coerce")
-    real = days.notna() & across.notna()
-    times = days[real] + pd.to_timedelta(across[real] * hourly, "h")
-    mm, state = parse_amounts(cells["rain"][real], "mm", records, notes)
-    return Readings(intervals(pd.Series(named[1].upper(), times.index), times, mm, state, records, local_zone, notes))
+    day = _heading_numbers(cells.iloc[:, 0])
+    across = _heading_numbers(cells.iloc[:, 1])
+    year = np.full(len(cells), int(named["year"]))
+    month = np.full(len(cells), int(named["month"])) if hourly else across
+    days = pd.to_datetime({"year": year, "month": month, "day": day}, errors="coerce")
+    is_reading = days.notna() & across.notna()
+    times = days[is_reading]
+    if hourly:
+        times = times + pd.to_timedelta(across[is_reading], "h")
+    mm, state = parse_amounts(cells["rain"][is_reading], "mm", records, notes)
+    stations = pd.Series(named["station"].upper(), times.index)
+    return Readings(intervals(stations, times, mm, state, records, local_zone, notes))
+
+
+def _heading_numbers(headings: pd.Series) -> pd.Series:
+    """Their digits may be full-width. The heading of a total becomes NaN."""
+    return pd.to_numeric(headings.map(lambda text: unicodedata.normalize("NFKC", text)), errors="coerce")
