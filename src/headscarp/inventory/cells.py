@@ -1,4 +1,4 @@
-"""The cells that each landslide owns."""
+"""Rasterised landslides: the cells that each one owns."""
 
 from dataclasses import dataclass
 
@@ -15,15 +15,56 @@ MAX_CELLS = 300_000_000
 
 @dataclass(frozen=True)
 class Footprints:
-    """Pairs of a landslide and one of its cells, sorted by both. Overlapping landslides each keep the shared cells."""
+    """Pairs of a landslide and one of its cells, sorted by both. Overlapping landslides each keep the shared cells.
+
+    Attributes
+    ----------
+    landslide : ndarray of int
+        The landslide's position among the shapes.
+    cell : ndarray of int
+        The cell's number: row * columns + column.
+    cover : ndarray of float32
+        The share of the cell that counts as covered: 1, but for a polygon smaller than its one cell.
+    """
 
     landslide: Array
-    cell: Array  # row * columns + column
-    cover: Array  # the share of the cell: 1, but for a polygon smaller than its one cell
+    cell: Array
+    cover: Array
 
     @classmethod
     def of(cls, shapes: Array, grid: Grid, within: Grid | None = None) -> "Footprints":
-        """A polygon owns the cells whose centres it covers. Anything too small for that owns the cell it lies in."""
+        """Rasterise landslides.
+
+        A polygon owns the cells whose centres it covers. Anything too small for that owns the cell it lies in.
+
+        Parameters
+        ----------
+        shapes : ndarray of shapely geometries
+            In the grid's CRS.
+        grid : Grid
+            The grid that numbers the cells.
+        within : Grid, optional
+            A tile of that grid, outside which no cell is listed.
+
+        Returns
+        -------
+        Footprints
+
+        Raises
+        ------
+        DataError
+            If the shapes cover over 300 million cells.
+
+        Examples
+        --------
+        A polygon over two cells, and a point:
+
+        >>> from affine import Affine
+        >>> grid = Grid("EPSG:32633", Affine(10, 0, 0, 0, -10, 30), (3, 4))
+        >>> footprints = Footprints.of(np.array([shapely.box(0, 20, 20, 30), shapely.Point(35, 5)]), grid)
+        >>> footprints.landslide.tolist(), footprints.cell.tolist()
+        ([0, 0, 1], [0, 1, 11])
+        """
         within = within or grid
         spans = Spans.of(shapes, within)
         if (spans.stop - spans.start).sum() > MAX_CELLS:
@@ -31,22 +72,44 @@ class Footprints:
                 f"The landslides' shapes cover more than {MAX_CELLS:,} cells.\n"
                 "Check that they are not the outline of the area, or set a larger `cell_size` under [area]."
             )
-        cell, span = count_up(spans.row * grid.shape[1] + spans.start, spans.stop - spans.start)
-        small = np.flatnonzero(np.bincount(spans.owner, minlength=len(shapes)) == 0)
-        points, which = shapely.get_coordinates(shapely.point_on_surface(shapes[small]), return_index=True)
+        width = grid.shape[1]
+        covered_cell, span = count_up(spans.row * width + spans.start, spans.stop - spans.start)
+
+        without_cells = np.flatnonzero(np.bincount(spans.owner, minlength=len(shapes)) == 0)
+        points, which = shapely.get_coordinates(shapely.point_on_surface(shapes[without_cells]), return_index=True)
         rows, columns = np.floor(grid.locate(*points.T)).astype(np.int64)
         inside = within.holds(rows, columns)
-        landslide = np.concatenate([spans.owner[span], small[which[inside]]])
+        small = without_cells[which[inside]]
+        small_cell = (rows * width + columns)[inside]
+        area_in_cells = shapely.area(shapes[small]) / grid.cell_area
+        small_cover = np.where(area_in_cells > 0, np.minimum(area_in_cells, 1), 1)  # a point or line counts in full
+
+        landslide = np.concatenate([spans.owner[span], small])
+        cell = np.concatenate([covered_cell, small_cell])
+        cover = np.concatenate([np.ones(covered_cell.size), small_cover]).astype(np.float32)
         order = np.argsort(landslide, kind="stable")
-        area = shapely.area(shapes[small[which[inside]]]) / grid.cell_area
-        cover = np.concatenate([np.ones(cell.size), np.where(area > 0, np.minimum(area, 1), 1)]).astype(np.float32)
-        return cls(
-            landslide[order], np.concatenate([cell, (rows * grid.shape[1] + columns)[inside]])[order], cover[order]
-        )
+        return cls(landslide[order], cell[order], cover[order])
 
     def where(self, wanted: Array) -> "Footprints":
+        """Keep some of the pairs. The landslides keep their numbers.
+
+        Parameters
+        ----------
+        wanted : ndarray of bool
+            One for each pair.
+
+        Returns
+        -------
+        Footprints
+        """
         return Footprints(self.landslide[wanted], self.cell[wanted], self.cover[wanted])
 
     def count(self) -> int:
-        """How many landslides have a cell."""
+        """Count the landslides.
+
+        Returns
+        -------
+        int
+            How many have at least one cell.
+        """
         return len(distinct(self.landslide))

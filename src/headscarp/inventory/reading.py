@@ -23,7 +23,7 @@ FROM_FILENAME = "filename"
 ANY_DATE = "*"  # the field with a usual name for a date, if there is one
 _USUAL_DATE_FIELDS = ("datetime", "timelocal", "localtime", "timestamp", "date", "day", "time", "日期", "時間")
 Keep = Mapping[str, Sequence[object]]
-_APART_M = 100
+_APART_M = 100  # parts of one row that are further apart are separate landslides
 _PRESENCE_FIELD = re.compile(r"lsl.*|(is|has)?(land)?slides?|ls|presen.*|occurr.*|label|target")
 
 
@@ -36,34 +36,80 @@ def read_landslides(
     local_offset_s: float | None = None,
     outlines: bool = False,
 ) -> gpd.GeoDataFrame:
-    """Shapes in the grid's CRS with their `file`; given `date`, also its `label`, `start`, `end` and `precision`."""
+    """Read a landslide inventory from vector files or tables.
+
+    Duplicates are left out, and a row whose parts lie over 100 m apart becomes several landslides.
+
+    Parameters
+    ----------
+    sources : sequence of Source
+        The files.
+    grid : Grid
+        The study area, in metres. A file with nothing in it is left out.
+    notes : Notes
+        Told of every row that was read, repaired or left out.
+    date : str, optional
+        The field with each landslide's date or event; `FROM_FILENAME` for the date in each file's name; or `ANY_DATE`
+        for a field with a usual name, if there is one.
+    keep : mapping of str to sequence, optional
+        For some fields, the values that a row must have.
+    local_offset_s : float, optional
+        Local standard time in seconds ahead of UTC, to which times that state an offset are converted.
+    outlines : bool
+        Whether each date lists all that is bare. If not, a polygon that an earlier date has too is left out.
+
+    Returns
+    -------
+    GeoDataFrame
+        Shapes in the grid's CRS with their `file`. Given `date`, also its `label` as written, the `start` and `end` of
+        the time in which the landslide fell (NaT if the label is no date), and its `precision`: "year", "month",
+        "day", "time", or "range" where a field `not_before` gives the day of an earlier image.
+
+    Raises
+    ------
+    DataError
+        If no landslide is left, or a file seems to list non-landslide samples too.
+    """
     files = {source: _read_file(source, notes, date, keep or {}, local_offset_s) for source in sources}
     placed, elsewhere = [], []
     for source, rows in files.items():
+        if not len(rows):
+            continue
         try:
-            placed += [place(rows, source, grid, notes)] if len(rows) else []
+            placed.append(place(rows, source, grid, notes))
         except OverlapError as error:  # one year's file may well have nothing here
             notes.tally("left out", source.name, len(rows), "landslide", f"elsewhere: {error}")
             elsewhere.append(error)
     if not placed:
-        names = listed(source.name for source in sources)
-        causes = "".join(f"{note.text}.\n" for note in notes if note.kind == "warning")
-        advice = f"{causes[:1].upper()}{causes[1:]}Change {sources[0].setting('keep' if keep else 'path')}."
-        advice += "" if causes.isascii() else " If those values look garbled, set `encoding`."
-        raise elsewhere[0] if elsewhere else DataError(f"No landslide is left in {names}.\n{advice}")
+        raise elsewhere[0] if elsewhere else _nothing_left(sources, keep, notes)
     landslides = _split_scattered(pd.concat(placed, ignore_index=True), notes)
+    return _without_repeats(landslides, outlines, notes).reset_index(drop=True)
+
+
+def _nothing_left(sources: Sequence[Source], keep: Keep | None, notes: Notes) -> DataError:
+    names = listed(source.name for source in sources)
+    causes = "".join(f"{note.text}.\n" for note in notes if note.kind == "warning")
+    advice = f"Change {sources[0].setting('keep' if keep else 'path')}."
+    if not causes.isascii():
+        advice += " If those values look garbled, set `encoding`."
+    return DataError(f"No landslide is left in {names}.\n{causes[:1].upper()}{causes[1:]}{advice}")
+
+
+def _without_repeats(landslides: gpd.GeoDataFrame, outlines: bool, notes: Notes) -> gpd.GeoDataFrame:
     identities = _identities(landslides)
     repeated = pd.DataFrame({"shape": identities, "when": landslides.get("label")}).duplicated()
     for file, count in landslides["file"][repeated].value_counts().items():
         notes.tally("left out", file, count, "duplicate", "with the same shape and date as another")
     landslides = landslides[~repeated]
     if "start" in landslides and not outlines:
-        shapes = identities.loc[landslides[landslides.area > 0].sort_values("start", kind="stable").index]
+        # One point may fail twice, but the very same polygon is an old scar carried forward.
+        polygons_by_date = landslides[landslides.area > 0].sort_values("start", kind="stable")
+        shapes = identities.loc[polygons_by_date.index]
         old = shapes.index[shapes.duplicated()]
         for file, count in landslides["file"][old].value_counts().items():
             notes.tally("left out", file, count, "outline", "that an earlier date has too, and so not a new landslide")
         landslides = landslides.drop(old)
-    return landslides.reset_index(drop=True)
+    return landslides
 
 
 def _identities(landslides: gpd.GeoDataFrame) -> pd.Series:
@@ -76,27 +122,25 @@ def _identities(landslides: gpd.GeoDataFrame) -> pd.Series:
 def _split_scattered(landslides: gpd.GeoDataFrame, notes: Notes) -> gpd.GeoDataFrame:
     """A GIS often dissolves a whole year into one row. Parts that lie close, like a scar and its deposit, stay one."""
     shapes = landslides.geometry.to_numpy()
-    several = np.flatnonzero(shapely.get_num_geometries(shapes) > 1)
-    if not several.size:
+    multipart = np.flatnonzero(shapely.get_num_geometries(shapes) > 1)
+    if not multipart.size:
         return landslides
-    parts, owner = shapely.get_parts(shapes[several], return_index=True)
+    parts, owner = shapely.get_parts(shapes[multipart], return_index=True)
     one, other = shapely.STRtree(parts).query(parts, "dwithin", _APART_M)
-    links = sparse.coo_array((owner[one] == owner[other], (one, other)), (parts.size,) * 2)
+    same_row = owner[one] == owner[other]
+    links = sparse.coo_array((same_row, (one, other)), shape=(parts.size, parts.size))
     links.eliminate_zeros()
-    group = connected_components(links, directed=False)[1]
-    order = np.argsort(group, kind="stable")
-    rows = several[owner[order][np.diff(group[order], prepend=-1) > 0]]
-    pieces = shapely.geometrycollections(parts[order], indices=group[order])
-    is_split = np.bincount(rows, minlength=len(shapes)) > 1
-    split = landslides.iloc[rows].set_geometry(pieces, crs=landslides.crs)[is_split[rows]]
-    for file, found in split.groupby("file"):
-        notes.tally(
-            "repaired",
-            file,
-            found.index.nunique(),
-            "row",
-            f"with parts over {_APART_M} m apart, taken as {len(found):,} landslides",
-        )
+    _, cluster = connected_components(links, directed=False)
+    order = np.argsort(cluster, kind="stable")
+    clusters = shapely.geometrycollections(parts[order], indices=cluster[order])
+    starts_cluster = np.diff(cluster[order], prepend=-1) > 0
+    row_of_cluster = multipart[owner[order][starts_cluster]]
+    is_split = np.bincount(row_of_cluster, minlength=len(shapes)) > 1
+    split = landslides.iloc[row_of_cluster].set_geometry(clusters, crs=landslides.crs)
+    split = split[is_split[row_of_cluster]]
+    for file, pieces in split.groupby("file"):
+        outcome = f"with parts over {_APART_M} m apart, taken as {len(pieces):,} landslides"
+        notes.tally("repaired", file, pieces.index.nunique(), "row", outcome)
     return pd.concat([landslides[~is_split], split]).sort_index(kind="stable", ignore_index=True)
 
 
@@ -107,13 +151,8 @@ def _read_file(
     notes.tally("read", source.name, len(rows), "row")
     _refuse_absences(rows, source, keep)
     for wanted, values in keep.items():
-        rows = _kept(
-            rows,
-            source.field(wanted, rows, "keep"),
-            values if isinstance(values, list | tuple | set) else [values],
-            source,
-            notes,
-        )
+        allowed = values if isinstance(values, list | tuple | set) else [values]
+        rows = _kept(rows, source.field(wanted, rows, "keep"), allowed, source, notes)
     landslides = rows[["geometry"]].assign(file=source.name)
     if date == ANY_DATE:
         date = find_column(rows.columns, _USUAL_DATE_FIELDS)
@@ -123,28 +162,39 @@ def _read_file(
         written = pd.Series(date_in_name(source.path), index=rows.index)
     else:
         written = rows[source.field(date, rows, "date")].astype(object)
+    landslides = _with_dates(landslides, written, source, local_offset_s)
+    if field := find_column(rows.columns, ["notbefore"]):  # it fell after that day, between two images
+        image_day = parse_dates(rows[field].astype(object), source)["start"].dt.normalize()
+        earliest = image_day + pd.Timedelta(days=1)
+        between = earliest < landslides["end"]
+        landslides.loc[between, "start"] = earliest[between]
+        landslides.loc[between, "precision"] = "range"
+    return landslides
+
+
+def _with_dates(
+    landslides: gpd.GeoDataFrame, written: pd.Series, source: Source, local_offset_s: float | None
+) -> gpd.GeoDataFrame:
+    """Add each date as written, its precision, and the start and end of the year, month, day or second it names."""
     dates = parse_dates(written, source).astype({"precision": str})
     timed = dates["precision"] == "time"
-    if (
-        dates["start"][timed] == dates["start"][timed].dt.normalize()
-    ).all():  # as spreadsheets and databases store days
+    times = dates["start"][timed]
+    if (times == times.dt.normalize()).all():  # spreadsheets and databases store days as midnights
         dates.loc[timed, "precision"] = "day"
     elif local_offset_s is not None:
-        dates["start"] += pd.to_timedelta((local_offset_s - dates["utc_offset_s"]).fillna(0), "s")
+        shift_s = (local_offset_s - dates["utc_offset_s"]).fillna(0)
+        dates["start"] += pd.to_timedelta(shift_s, "s")
     landslides = landslides.assign(label=written.map(label_of), **dates)
-    landslides["end"] = dates["start"] + pd.to_timedelta(landslides["precision"].map({"day": 86400}).fillna(1), "s")
+    length_s = landslides["precision"].map({"day": 86400}).fillna(1)
+    landslides["end"] = dates["start"] + pd.to_timedelta(length_s, "s")
     for precision, unit in (("year", "Y"), ("month", "M")):
         spans = dates["start"][dates["precision"] == precision].dt.to_period(unit)
         landslides.loc[spans.index, "end"] = (spans + 1).dt.start_time
-    if field := find_column(rows.columns, ["notbefore"]):  # it fell after that day, between two images
-        after = parse_dates(rows[field].astype(object), source)["start"].dt.normalize() + pd.Timedelta(days=1)
-        between = after < landslides["end"]
-        landslides.loc[between, "start"], landslides.loc[between, "precision"] = after[between], "range"
     return landslides
 
 
 def _refuse_absences(rows: gpd.GeoDataFrame, source: Source, keep: Keep) -> None:
-    """Training tables often list stable places too. Taking those for landslides would spoil the map unnoticed."""
+    """Training tables often list non-landslide samples too. Taken for landslides, they spoil the map unnoticed."""
     for field in presence_fields(rows):
         if plain(field) not in map(plain, keep):
             raise DataError(
@@ -155,6 +205,18 @@ def _refuse_absences(rows: gpd.GeoDataFrame, source: Source, keep: Keep) -> None
 
 
 def presence_fields(rows: gpd.GeoDataFrame) -> list[str]:
+    """Find the fields that seem to tell landslides from non-landslide samples.
+
+    Parameters
+    ----------
+    rows : GeoDataFrame
+        A file's rows.
+
+    Returns
+    -------
+    list of str
+        Those with a name such as "landslide", "presence" or "label" that hold both true and false, and nothing else.
+    """
     named = [field for field in rows.columns.drop("geometry") if _PRESENCE_FIELD.fullmatch(plain(field))]
     return [field for field in named if set(keys_of(rows[field])) - {""} == {"0", "1"}]
 
@@ -164,7 +226,8 @@ def _kept(
 ) -> gpd.GeoDataFrame:
     keys = keys_of(rows[field])
     present = set(keys)
-    if absent := [label_of(value) for value in values if key_of(value) not in present]:
+    absent = [label_of(value) for value in values if key_of(value) not in present]
+    if absent:
         notes.add(
             "warning", source.name, f"no row has {field} = {listed(absent)}; its values are {_values(rows[field])}"
         )
