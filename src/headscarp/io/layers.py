@@ -1,12 +1,13 @@
 """Read the layers of a vector file, however it was packed, named or encoded."""
 
+import codecs
 import re
 import shutil
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -19,12 +20,14 @@ from shapely.errors import ShapelyError
 from headscarp.core.errors import DataError, listed
 from headscarp.core.notes import Notes
 from headscarp.io.source import SHAPEFILE_PARTS, Source
-from headscarp.io.tables import decoded
+from headscarp.io.text import encoding_of, require_known_encoding, wrong_encoding
 
 ALL_LAYERS = "*"
 MAX_FEATURES, MAX_UNPACKED_BYTES = 20_000_000, 16 << 30
 _MARKS = "[!;]"
-_UNSTATED_LANGUAGES = b"\x00\x57"  # in a .dbf's header: none, and "whatever this computer uses"
+_LANGUAGE_BYTE = slice(29, 30)  # of a .dbf's header
+_UNSTATED_LANGUAGES = b"\x00\x57"  # none, and "whatever this computer uses"
+_BYTE_FOR_BYTE = "ISO-8859-1"  # each byte is one character, so text read in it can be turned back
 _DAMAGE = (
     DataSourceError,
     DataLayerError,
@@ -40,6 +43,7 @@ _DAMAGE = (
 
 def read_layer(source: Source, notes: Notes | None, needs_shapes: bool = True) -> gpd.GeoDataFrame:
     """The only layer, or the chosen one. ALL_LAYERS gives them together, with each row's `layer`."""
+    require_known_encoding(source)
     try:
         # GDAL remarks on invalid shapes, which `place` repairs and counts.
         with warnings.catch_warnings(action="ignore"), openable(source) as path:
@@ -65,7 +69,7 @@ def _chosen(path: Path, names: list[str], source: Source) -> list[str]:
             "Export them to it; or, if it is a zipped table, unpack it."
         )
     chosen = [name for name in names if source.layer in (name, None, ALL_LAYERS)]
-    counts = {name: pyogrio.read_info(path, layer=name)["features"] for name in chosen}
+    counts = {name: pyogrio.read_info(path, layer=name, encoding=_BYTE_FOR_BYTE)["features"] for name in chosen}
     chosen = [name for name, count in counts.items() if count] or chosen[:1]  # Google Earth leaves empty folders
     if len(chosen) != 1 and source.layer != ALL_LAYERS:
         raise DataError(
@@ -78,28 +82,46 @@ def _chosen(path: Path, names: list[str], source: Source) -> list[str]:
 
 
 def _read(path: Path, layer: str, source: Source, notes: Notes | None) -> gpd.GeoDataFrame:
-    table = (path / f"{layer}.dbf") if path.is_dir() else path.with_suffix(".dbf")
-    encoding = source.encoding or (
-        _encoding_of(table, source, notes) if path.is_dir() or path.suffix in SHAPEFILE_PARTS else None
-    )
-    return pyogrio.read_dataframe(path, layer=layer, encoding=encoding, force_2d=True, on_invalid="fix")
+    dbf = (path / f"{layer}.dbf") if path.is_dir() else path.with_suffix(".dbf")
+    is_shapefile = (path.is_dir() or path.suffix in SHAPEFILE_PARTS) and dbf.is_file()
+    options = {"layer": layer, "force_2d": True, "on_invalid": "fix"}
+    # GDAL takes a shapefile that states no encoding for Latin-1, and drops bytes that do not fit a given one.
+    if is_shapefile and (source.encoding or not _states_encoding(dbf)):
+        return _decoded(pyogrio.read_dataframe(path, encoding=_BYTE_FOR_BYTE, **options), source, notes)
+    try:
+        return pyogrio.read_dataframe(path, encoding=source.encoding, **options)
+    except UnicodeError:
+        raise wrong_encoding(source) from None
 
 
-def _encoding_of(table: Path, source: Source, notes: Notes | None) -> str | None:
-    """Of a shapefile that states none, which GDAL would take for Latin-1."""
-    if not table.is_file() or table.with_suffix(".cpg").is_file():
-        return None
-    with table.open("rb") as file:
-        content = file.read(64 << 20)
-    start, width = (int.from_bytes(content[place : place + 2], "little") for place in (8, 10))
-    names = [content[place : place + 11] for place in range(32, start - 32, 32)]
-    rows = content[start : len(content) - (len(content) - start) % max(width, 1)]
-    text = b" ".join(b" ".join([*names, rows]).replace(b"\0", b" ").split())
-    if text.isascii() or content[29:30] not in _UNSTATED_LANGUAGES:
-        return None
-    with suppress(DataError):  # a remark that nobody needs must not stop a study
-        return decoded(text, source, notes).encoding.replace("utf_8", "UTF-8")
-    return None
+def _states_encoding(dbf: Path) -> bool:
+    with dbf.open("rb") as file:
+        language = file.read(32)[_LANGUAGE_BYTE]
+    return dbf.with_suffix(".cpg").is_file() or language not in _UNSTATED_LANGUAGES
+
+
+def _decoded(features: gpd.GeoDataFrame, source: Source, notes: Notes | None) -> gpd.GeoDataFrame:
+    """Decode the field names and attributes of a shapefile that was read byte for byte."""
+    text_fields = [name for name, dtype in features.dtypes.items() if pd.api.types.is_string_dtype(dtype)]
+    texts = list(features.columns)
+    for name in text_fields:
+        texts.extend(features[name].unique().tolist())
+    undecoded = {text: text.encode(_BYTE_FOR_BYTE) for text in texts if isinstance(text, str) and not text.isascii()}
+    if not undecoded:
+        return features
+    encoding = encoding_of(b"\n".join(undecoded.values()), source, notes)
+    # After a wrong guess, a remark that nobody needs must not stop a study.
+    errors = "strict" if source.encoding else "replace"
+    # A field's fixed width may cut its last character in two, which an incremental decoder leaves out.
+    decoder = codecs.getincrementaldecoder(encoding)
+    try:
+        decoded = {text: decoder(errors).decode(content) for text, content in undecoded.items()}
+    except UnicodeError:
+        raise wrong_encoding(source) from None
+    for name in text_fields:
+        column = features[name]
+        features[name] = column.mask(column.isin(decoded), column.map(decoded))
+    return features.rename(columns=decoded)
 
 
 def plain_name(path: Path) -> str:

@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineError
@@ -21,12 +20,11 @@ from headscarp.core.errors import DataError, OutputError, listed
 from headscarp.core.notes import Notes
 from headscarp.io.labels import codes_of
 from headscarp.io.source import Source
+from headscarp.io.text import decode
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 MAX_BYTES, MAX_COLUMNS, MAX_SHEET_CELLS = 2 << 30, 20_000, 50_000_000
 _TEXT_TABLES = {".csv", ".tsv", ".txt", ".tab", ".dat"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp950", "gb18030"]
-_NOT_WESTERN = re.compile(rb"[\x00\xa1-\xa9\xab-\xaf\xb1\xb4\xb6-\xb9\xbb-\xbf]|[\x80-\xff]{4}")  # rare signs, or many
 _TOTALS = {"total", "totals", "grandtotal", "subtotal", "合計", "總計", "總和", "小計", "合计", "总计"}
 _SUMMARIES = {"sum", "summe", "mean", "average", "平均"}
 _SEPARATORS = ",;\t|"
@@ -67,26 +65,7 @@ def _require_small(source: Source) -> None:
 
 def read_text(source: Source, notes: Notes | None = None) -> str:
     _require_small(source)
-    return str(decoded(source.path.read_bytes(), source, notes))
-
-
-def decoded(content: bytes, source: Source, notes: Notes | None) -> charset_normalizer.CharsetMatch:
-    """Bytes are never valid UTF-8 by chance. A Western word often is valid Big5, but the reverse does not happen."""
-    preferred = ["utf_8"] if _NOT_WESTERN.search(content[:1_000_000]) else ["utf_8", "cp1252"]
-    matches = charset_normalizer.from_bytes(
-        content, cp_isolation=[source.encoding] if source.encoding else _ENCODINGS, threshold=1.0
-    )
-    best = next(
-        (match for name in preferred for match in matches if name in match.could_be_from_charset), matches.best()
-    )
-    if best is None:
-        raise DataError(
-            f"{source.name} is not text in a known encoding.\nSave it as UTF-8, or set {source.setting('encoding')}."
-        )
-    if notes is not None and not (source.encoding or best.encoding.startswith("utf")):
-        advice = f"if names look wrong, set {source.setting('encoding')}"
-        notes.add("assumed", source.name, f"its text is not UTF-8, and is read as {best.encoding}; {advice}")
-    return best
+    return decode(source.path.read_bytes(), source, notes)
 
 
 def read_table(
