@@ -50,6 +50,8 @@ _NAMED_MONTH = re.compile(
 
 
 class _Written(NamedTuple):
+    """The parts of a date as it was written, before they are checked."""
+
     year: int
     month: int | None = None
     day: int | None = None
@@ -59,8 +61,31 @@ class _Written(NamedTuple):
 
 
 def parse_dates(column: pd.Series, source: Source) -> pd.DataFrame:
-    """For each value: `start` (NaT if it is no date), `precision` (year, month, day or time) and `utc_offset_s`.
+    """Read a column as dates or times, each as precise as it was written.
 
+    The column as a whole settles day-first dates, years of the Republic of China and spreadsheet day numbers.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        Text, numbers or timestamps.
+    source : Source
+        The file that it came from, with any `day_first` setting.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With the same index, and the columns `start` (when the period begins, by the clock as written; NaT for what is
+        no date), `precision` ("year", "month", "day" or "time") and `utc_offset_s` (in seconds; NaN if none is
+        written).
+
+    Raises
+    ------
+    DataError
+        If dates could be day-first or month-first, or mix the two.
+
+    Examples
+    --------
     >>> dates = parse_dates(pd.Series([2006.0, "23/8/2004", "20077"]), Source(Path("slides.csv")))
     >>> dates["start"].dt.strftime("%F").tolist()
     ['2006-01-01', '2004-08-23', nan]
@@ -72,13 +97,11 @@ def parse_dates(column: pd.Series, source: Source) -> pd.DataFrame:
     others = texts[stamps.isna()]
     written = [_split(text) for text in others]
     day_first = _is_day_first(written, others.tolist(), source)
-    dates = pd.DataFrame(
-        [_resolve(parts, day_first) for parts in written], others.index, ["start", "precision", "utc_offset_s"]
-    )
+    resolved = [_resolve(parts, day_first) for parts in written]
+    dates = pd.DataFrame(resolved, index=others.index, columns=["start", "precision", "utc_offset_s"])
     dates = dates.astype({"start": "datetime64[s]"}).reindex(texts.index)
-    dates = dates.fillna({"start": stamps.astype("datetime64[s]"), "precision": "time"}).astype(
-        {"precision": "category"}
-    )
+    dates = dates.fillna({"start": stamps.astype("datetime64[s]"), "precision": "time"})
+    dates = dates.astype({"precision": "category"})
     return dates.iloc[codes].set_axis(column.index)
 
 
@@ -87,8 +110,10 @@ def _in_common_form(texts: pd.Series) -> pd.Series:
     if texts.str.match(r"(19|20)\d\d-").sum() > len(texts) / 2:
         return texts
     texts = texts.str.strip()
-    days = pd.to_numeric(texts.where(texts.str.fullmatch(r"\d{5}([.,]\d+)?")).str.replace(",", "."))
-    if (is_serial := days.between(*_SPREADSHEET_DAYS)).sum() > 0.8 * (texts != "").sum():
+    five_digits = texts.where(texts.str.fullmatch(r"\d{5}([.,]\d+)?"))
+    days = pd.to_numeric(five_digits.str.replace(",", "."))
+    is_serial = days.between(*_SPREADSHEET_DAYS)
+    if is_serial.sum() > 0.8 * (texts != "").sum():
         times = (_SPREADSHEET_DAY_0 + pd.to_timedelta(days[is_serial], "D")).dt.round("min")
         return texts.mask(is_serial, times.dt.strftime("%Y-%m-%d %H:%M").str.removesuffix(" 00:00"))
     if texts.str.match(rf"{_ROC_YEAR}(\d{{4}}(\.0)?$|\s*[-/.年])").any():  # its two-digit years are then Taiwan's too
@@ -98,7 +123,24 @@ def _in_common_form(texts: pd.Series) -> pd.Series:
 
 
 def date_in_name(path: Path) -> str:
-    """The first day in a file's name, or its only year; else the name itself, which may be that of an event."""
+    """The date that a file's name gives.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The file, which need not exist.
+
+    Returns
+    -------
+    str
+        The first day in the name, as YYYYMMDD, or its only year; else the name without its suffix, which may be that of
+        an event.
+
+    Examples
+    --------
+    >>> date_in_name(Path("slides_2009-08-08.shp")), date_in_name(Path("morakot.shp"))
+    ('20090808', 'morakot')
+    """
     found = ["".join((year, month, day)) for year, _, month, day in _IN_NAME.findall(path.stem)]
     return next((text for text in found if len(text) > 4 or len(found) == 1), path.stem)
 
@@ -109,11 +151,14 @@ def _split(text: str) -> _Written | None:
     date = _split_date(text[: clock.start()] if clock else text)
     if date is None or clock is None:
         return date
-    hour, half = int(clock["hour"]), clock["pm"] or clock["half"]
+    hour = int(clock["hour"])
+    half = clock["pm"] or clock["half"]  # of the day, on a 12-hour clock
     if half:
-        hour = hour % 12 + 12 * (half in {"p", "下午"})
+        hour %= 12
+    if half in {"p", "下午"}:
+        hour += 12
     seconds = _seconds(hour, int(clock["minute"]), int(clock["second"] or 0))
-    return date._replace(seconds=seconds, utc_offset_s=_offset(clock["zone"])) if date.day else None
+    return date._replace(seconds=seconds, utc_offset_s=_utc_offset_s(clock["zone"])) if date.day else None
 
 
 def _seconds(hour: int, minute: int, second: int) -> int:
@@ -122,31 +167,43 @@ def _seconds(hour: int, minute: int, second: int) -> int:
     return seconds if minute < 60 and second < 60 and seconds <= 86400 else -1
 
 
-def _offset(zone: str | None) -> float:
+def _utc_offset_s(zone: str | None) -> float:
     if not zone:
         return np.nan
     offset = re.search(r"([-+])(\d\d?):?(\d\d)?$", zone)
-    return int(f"{offset[1]}1") * (3600 * int(offset[2]) + 60 * int(offset[3] or 0)) if offset else 0
+    if offset is None:  # Z, UTC or GMT
+        return 0
+    sign, hours, minutes = offset.groups()
+    seconds = 3600 * int(hours) + 60 * int(minutes or 0)
+    return -seconds if sign == "-" else seconds
 
 
 def _split_date(text: str) -> _Written | None:
     if match := _DIGITS.fullmatch(text):
-        month, day, hour, minute, second = (int(part) if part else None for part in match.groups()[1:])
-        return _Written(int(match[1]), month, day, None if hour is None else _seconds(hour, minute or 0, second or 0))
+        month, day, hour, minute, second = map(_optional_int, match.groups()[1:])
+        seconds = None if hour is None else _seconds(hour, minute or 0, second or 0)
+        return _Written(int(match[1]), month, day, seconds)
     if match := _YEAR_FIRST.fullmatch(text):
         if "." in text and not match[3]:  # a decimal number
             return None
-        year = int(match[1]) + _ROC_YEAR_0 * (len(match[1]) < 4)
-        return _Written(year, int(match[2]) if match[2] else None, int(match[3]) if match[3] else None)
+        year = int(match[1])
+        if len(match[1]) < 4:
+            year += _ROC_YEAR_0
+        return _Written(year, _optional_int(match[2]), _optional_int(match[3]))
     if match := _YEAR_LAST.fullmatch(text):
         return _Written(_full_year(match[4]), int(match[3]), int(match[1]), mark=match[2])
-    if (match := _NAMED_MONTH.fullmatch(text)) and (match[1] or match[3] or len(match[4]) == 4):
+    if match := _NAMED_MONTH.fullmatch(text):
+        day = _optional_int(match[1] or match[3])
+        if day is None and len(match[4]) < 4:  # "Aug 04" could be a day or a year
+            return None
         for month, name in enumerate(_MONTHS, 1):
             if name.startswith(match[2]):
-                return _Written(
-                    _full_year(match[4]), month, int(match[1] or match[3]) if match[1] or match[3] else None
-                )
+                return _Written(_full_year(match[4]), month, day)
     return None
+
+
+def _optional_int(digits: str | None) -> int | None:
+    return int(digits) if digits else None
 
 
 def _full_year(text: str) -> int:
@@ -159,8 +216,8 @@ def _is_day_first(written: list[_Written | None], texts: list[str], source: Sour
     """Decide for a whole column whether 01/02/2024 is in February, from its values over 12."""
     if source.day_first is not None:
         return source.day_first
-    open_ones = {text: parts for text, parts in zip(texts, written, strict=True) if parts and parts.mark}
-    pairs = {text: (parts.day or 0, parts.month or 0) for text, parts in open_ones.items()}
+    either_way = {text: parts for text, parts in zip(texts, written, strict=True) if parts and parts.mark}
+    pairs = {text: (parts.day or 0, parts.month or 0) for text, parts in either_way.items()}
     days_lead = next((text for text, (first, second) in pairs.items() if second <= 12 < first <= 31), None)
     months_lead = next((text for text, (first, second) in pairs.items() if first <= 12 < second <= 31), None)
     unclear = next(
@@ -168,7 +225,7 @@ def _is_day_first(written: list[_Written | None], texts: list[str], source: Sour
     )
     if days_lead and months_lead:
         problem = f'has both "{days_lead}" and "{months_lead}", so its dates mix day-first and month-first'
-    elif days_lead or months_lead or unclear is None or open_ones[unclear].mark == ".":  # dots are always day-first
+    elif days_lead or months_lead or unclear is None or either_way[unclear].mark == ".":  # dots are always day-first
         return months_lead is None
     else:
         problem = f'has dates such as "{unclear}", which could be day-first or month-first'
@@ -186,5 +243,12 @@ def _resolve(parts: _Written | None, day_first: bool) -> tuple[datetime | None, 
         return no_date
     if start == _SPREADSHEET_DAY_0:  # what spreadsheets and databases write for an empty date
         return no_date
-    precision = "year" if month is None else "month" if day is None else "day" if parts.seconds is None else "time"
+    if month is None:
+        precision = "year"
+    elif day is None:
+        precision = "month"
+    elif parts.seconds is None:
+        precision = "day"
+    else:
+        precision = "time"
     return start + timedelta(seconds=parts.seconds or 0), precision, parts.utc_offset_s

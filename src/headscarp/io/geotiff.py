@@ -22,15 +22,38 @@ _SOFTWARE = "Headscarp"
 def write_cog(
     path: Path, grid: Grid, read: Callable[[Grid], Array], title: str, legend: Legend | None = None, whole: bool = False
 ) -> None:
-    """Write float32 with NaN for no data; or `whole` numbers with -1; or, given a legend, bytes with 0."""
+    """Write one band as a Cloud Optimized GeoTIFF, without holding all of it in memory.
+
+    By default its cells are float32, with NaN for no data.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The file to write.
+    grid : Grid
+        Its cells.
+    read : callable
+        Gives the values of a tile of `grid`. Several threads call it at once.
+    title : str
+        The band's description.
+    legend : sequence of (str, str), optional
+        A label and a colour for the classes 1, 2, ... Cells are then bytes with 0 for no data, and a QGIS style is
+        written beside the file.
+    whole : bool, default False
+        Without a legend, write int32 with -1 for no data.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be written whole, as on a full disk.
+    """
     draft = path.with_suffix(".draft")
-    cells = (
-        {"dtype": "uint8", "nodata": 0}
-        if legend
-        else {"dtype": "int32", "nodata": -1}
-        if whole
-        else {"dtype": "float32", "nodata": np.nan}
-    )
+    if legend:
+        cells = {"dtype": "uint8", "nodata": 0}
+    elif whole:
+        cells = {"dtype": "int32", "nodata": -1}
+    else:
+        cells = {"dtype": "float32", "nodata": np.nan}
     blocks = {"tiled": True, "blockxsize": _BLOCK, "blockysize": _BLOCK, "bigtiff": "if_safer"}
     try:
         with rasterio.Env(GDAL_CACHEMAX=128 << 20, GDAL_NUM_THREADS=thread_count(), GDAL_PAM_ENABLED=False):
@@ -65,16 +88,27 @@ def write_cog(
 def _require_all_blocks(path: Path) -> None:
     """GDAL reports no error if the disk fills while it closes a file."""
     with rasterio.open(path) as dataset:
-        blocks = (
-            [int(dataset.get_tag_item(f"BLOCK_{part}_{column}_{row}", "TIFF", 1) or 0) for part in ("OFFSET", "SIZE")]
-            for (row, column), _ in dataset.block_windows(1)
-        )
-        end = path.stat().st_size
-        if not all(size and start + size <= end for start, size in blocks):
-            raise OSError(f"{path.name} was cut short, as by a full disk")
+        file_size = path.stat().st_size
+        for (row, column), _ in dataset.block_windows(1):
+            start = int(dataset.get_tag_item(f"BLOCK_OFFSET_{column}_{row}", "TIFF", 1) or 0)
+            size = int(dataset.get_tag_item(f"BLOCK_SIZE_{column}_{row}", "TIFF", 1) or 0)
+            if not size or start + size > file_size:
+                raise OSError(f"{path.name} was cut short, as by a full disk")
 
 
 def is_our_raster(path: Path) -> bool:
+    """Whether Headscarp wrote a raster.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        Any file.
+
+    Returns
+    -------
+    bool
+        True if it has the software tag that `write_cog` sets.
+    """
     try:
         with rasterio.open(path) as dataset:
             return bool(dataset.tags().get("TIFFTAG_SOFTWARE") == _SOFTWARE)

@@ -42,7 +42,27 @@ _DAMAGE = (
 
 
 def read_layer(source: Source, notes: Notes | None, needs_shapes: bool = True) -> gpd.GeoDataFrame:
-    """The only layer, or the chosen one. ALL_LAYERS gives them together, with each row's `layer`."""
+    """Read a vector file's only layer, or the chosen one.
+
+    Parameters
+    ----------
+    source : Source
+        The file. A `layer` of ALL_LAYERS gives all of them together, with each row's in the field `layer`.
+    notes : Notes or None
+        Receives the name of a guessed text encoding.
+    needs_shapes : bool, default True
+        Whether to pass over layers that are only attribute tables.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        In two dimensions and the file's own CRS, indexed by row number from 1.
+
+    Raises
+    ------
+    DataError
+        If the file is damaged or too large, its encoding is wrong, or the choice of layer is missing or wrong.
+    """
     require_known_encoding(source)
     try:
         # GDAL remarks on invalid shapes, which `place` repairs and counts.
@@ -125,20 +145,64 @@ def _decoded(features: gpd.GeoDataFrame, source: Source, notes: Notes | None) ->
 
 
 def plain_name(path: Path) -> str:
-    """Without the marks that pyogrio takes for parts of an address. It would open another file for a path with one."""
+    """A file's name without the marks that pyogrio takes for parts of an address.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The file.
+
+    Returns
+    -------
+    str
+        With "_" for each "!" and ";", and its suffix in lower case.
+    """
     return re.sub(_MARKS, "_", path.stem) + path.suffix.lower()
 
 
 def has_marks(path: Path) -> bool:
+    """Whether pyogrio would take a path for an address, and so open another file.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The file.
+
+    Returns
+    -------
+    bool
+        True if there is a "!" or ";" anywhere in it.
+    """
     return bool(re.search(_MARKS, str(path)))
 
 
 @contextmanager
 def openable(source: Source) -> Iterator[Path]:
-    """The file itself, or a tidy copy: GDAL does not look in a zip's folders, and minds the case of side files."""
-    path, files = source.path, source.files()
-    is_zip, is_tidy = path.suffix.lower() == ".zip", all(file.name == path.stem + file.suffix.lower() for file in files)
-    if not (is_zip or has_marks(path) or (path.suffix.lower() == ".shp" and not is_tidy)):
+    """A path at which GDAL can open a vector file.
+
+    GDAL does not look in a zip's folders, and minds the case of side files.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+
+    Yields
+    ------
+    pathlib.Path
+        The file itself, or a tidy copy that lasts until the block ends.
+
+    Raises
+    ------
+    DataError
+        If a zip is too large, or holds several shapefiles of one name.
+    """
+    path = source.path
+    files = source.files()
+    is_zip = path.suffix.lower() == ".zip"
+    is_tidy = all(file.name == path.stem + file.suffix.lower() for file in files)
+    is_untidy_shapefile = path.suffix.lower() == ".shp" and not is_tidy
+    if not (is_zip or is_untidy_shapefile or has_marks(path)):
         yield path
         return
     with TemporaryDirectory() as scratch:

@@ -19,7 +19,23 @@ _SCALE_TOLERANCE = 0.02  # national equal-area grids reach this; it moves a slop
 
 
 def parse_crs(text: str | int) -> str:
-    """WKT for anything that names a CRS."""
+    """WKT for anything that names a coordinate reference system (CRS).
+
+    Parameters
+    ----------
+    text : str or int
+        Such as "EPSG:32633", 32633, a PROJ string or WKT.
+
+    Returns
+    -------
+    str
+        Well-known text.
+
+    Raises
+    ------
+    StudyError
+        If PROJ does not know it.
+    """
     try:
         return str(CRS.from_user_input(text).to_wkt())
     except CRSError:
@@ -27,6 +43,23 @@ def parse_crs(text: str | int) -> str:
 
 
 def crs_name(crs: str | None) -> str:
+    """A short name of a CRS, for messages.
+
+    Parameters
+    ----------
+    crs : str or None
+        WKT or a code.
+
+    Returns
+    -------
+    str
+        Its name, with its code if it has one; or "no CRS".
+
+    Examples
+    --------
+    >>> crs_name("EPSG:32633")
+    'EPSG:32633 (WGS 84 / UTM zone 33N)'
+    """
     if crs is None:
         return "no CRS"
     system = CRS(crs)
@@ -35,20 +68,74 @@ def crs_name(crs: str | None) -> str:
 
 
 def same_crs(one: str | None, other: str | None) -> bool:
+    """Whether two CRSs are the same, however they are written and whatever their order of axes.
+
+    Parameters
+    ----------
+    one, other : str or None
+        WKT or a code.
+
+    Returns
+    -------
+    bool
+        None is the same only as None.
+    """
     return one == other or (None not in (one, other) and CRS(one).equals(other, ignore_axis_order=True))
 
 
 def is_in_feet(crs: str) -> bool:
+    """Whether a CRS's horizontal coordinates are in feet.
+
+    Parameters
+    ----------
+    crs : str
+        WKT or a code.
+
+    Returns
+    -------
+    bool
+        True for any kind of foot.
+    """
     return "foot" in CRS(crs).axis_info[0].unit_name.lower()
 
 
 def vertical_unit(crs: str | None) -> str:
-    """Empty unless the CRS has heights too."""
-    return "".join(axis.unit_name.lower() for axis in (CRS(crs).axis_info if crs else ()) if axis.direction == "up")
+    """The unit of a CRS's heights.
+
+    Parameters
+    ----------
+    crs : str or None
+        WKT or a code.
+
+    Returns
+    -------
+    str
+        In lower case, such as "metre". Empty unless the CRS has heights too.
+    """
+    axes = CRS(crs).axis_info if crs else []
+    return "".join(axis.unit_name.lower() for axis in axes if axis.direction == "up")
 
 
 def bounds_in(grid: Grid, crs: str | None) -> tuple[float, float, float, float]:
-    """A grid's bounds in another CRS. They are not finite where that CRS does not reach."""
+    """A grid's bounds in another CRS.
+
+    Parameters
+    ----------
+    grid : Grid
+        In any CRS.
+    crs : str or None
+        The CRS to give them in.
+
+    Returns
+    -------
+    tuple of float
+        West, south, east and north, in the units of `crs`. They are not finite where it does not reach.
+
+    Raises
+    ------
+    DataError
+        If there is no transformation between the two.
+    """
     if same_crs(grid.crs, crs):
         return grid.bounds
     try:
@@ -58,21 +145,70 @@ def bounds_in(grid: Grid, crs: str | None) -> tuple[float, float, float, float]:
 
 
 def window_of(grid: Grid, other: Grid) -> Grid:
-    """The part of a north-up grid that another, in any CRS, covers."""
+    """The part of a grid that another covers.
+
+    Parameters
+    ----------
+    grid : Grid
+        A north-up grid.
+    other : Grid
+        In any CRS.
+
+    Returns
+    -------
+    Grid
+        The window of `grid` within the bounds of `other`, to the nearest cell. It may be empty.
+    """
     west, south, east, north = np.nan_to_num(bounds_in(other, grid.crs), posinf=0, neginf=0)
-    (top, bottom), (left, right) = (
-        np.round(grid.locate(np.array([west, east]), np.array([north, south]))).astype(int).tolist()
-    )
+    corners = grid.locate(np.array([west, east]), np.array([north, south]))
+    (top, bottom), (left, right) = np.round(corners).astype(int).tolist()
     return grid.overlap(grid.window(top, left, bottom, right))
 
 
 def extent_text(bounds: tuple[float, float, float, float]) -> str:
+    """Bounds in words, for messages.
+
+    Parameters
+    ----------
+    bounds : tuple of float
+        West, south, east and north, in any unit.
+
+    Returns
+    -------
+    str
+        With three decimals for values as small as degrees.
+
+    Examples
+    --------
+    >>> extent_text((250_000, 2_600_000, 260_000, 2_615_000))
+    'x 250,000 to 260,000, y 2,600,000 to 2,615,000'
+    """
     west, south, east, north = (f"{value:,.0f}" if abs(value) > 1000 else f"{value:.3f}" for value in bounds)
     return f"x {west} to {east}, y {south} to {north}"
 
 
 def working_grid(native: Grid, crs: str | None = None, cell_size: float | None = None) -> Grid:
-    """The DEM's own grid if it is north-up in true metres and nothing else is asked for; else one that is."""
+    """The grid that a study is computed on: north-up, and in true metres.
+
+    Parameters
+    ----------
+    native : Grid
+        The DEM's own grid.
+    crs : str, optional
+        By default the DEM's if that is in true metres, and else `local_crs`.
+    cell_size : float, optional
+        In metres. By default the DEM's.
+
+    Returns
+    -------
+    Grid
+        `native` itself if it fits and nothing else is asked for; else a grid of square cells that covers it.
+
+    Raises
+    ------
+    StudyError
+        If `crs` is not in true metres over the area, or there would be too few or too many cells.
+    """
     if crs is None and is_true_metres(native):
         crs = native.crs
     if same_crs(crs, native.crs) and native.is_north_up and _has_cell_size(native, cell_size):
@@ -96,31 +232,64 @@ def _has_cell_size(grid: Grid, cell_size: float | None) -> bool:
     return cell_size is None or bool(np.allclose(grid.cell_size, cell_size, rtol=1e-9))
 
 
-def _ground_sizes(grid: Grid) -> Array:
-    """The width and height on the ground, in metres, of the cells at the centre and at the corners."""
+def _true_cell_sizes_m(grid: Grid) -> Array:
+    """The width and height on the ellipsoid, in metres, of the cells at the centre and at the corners."""
     system = CRS(grid.crs)
     geodetic, geod = system.geodetic_crs, system.get_geod()
     if geodetic is None or geod is None:  # a local site grid
         return np.asarray(np.multiply([grid.cell_size], system.axis_info[0].unit_conversion_factor))
     to_angles = Transformer.from_crs(system, geodetic, always_xy=True).transform
-    degrees = np.degrees(geodetic.axis_info[0].unit_conversion_factor)
-    rows, columns = np.array([[0.5, 0, 0, 1, 1], [0.5, 0, 1, 0, 1]]) * (np.array(grid.shape)[:, None] - 1)
-    here, across, down = (
-        degrees * np.array(to_angles(*grid.centres(rows + row, columns + column)))
-        for row, column in ((0, 0), (0, 1), (1, 0))
-    )
-    return np.column_stack([geod.inv(*here, *across)[2], geod.inv(*here, *down)[2]])
+    degrees_per_unit = np.degrees(geodetic.axis_info[0].unit_conversion_factor)
+
+    def longitude_latitude(rows: Array, columns: Array) -> Array:
+        return np.asarray(degrees_per_unit * np.array(to_angles(*grid.centres(rows, columns))))
+
+    rows = np.array([0.5, 0, 0, 1, 1]) * (grid.shape[0] - 1)
+    columns = np.array([0.5, 0, 1, 0, 1]) * (grid.shape[1] - 1)
+    here = longitude_latitude(rows, columns)
+    widths_m = geod.inv(*here, *longitude_latitude(rows, columns + 1))[2]
+    heights_m = geod.inv(*here, *longitude_latitude(rows + 1, columns))[2]
+    return np.column_stack([widths_m, heights_m])
 
 
 def is_true_metres(grid: Grid) -> bool:
+    """Whether a grid's coordinates are metres on the Earth's surface, as slopes and areas need.
+
+    Parameters
+    ----------
+    grid : Grid
+        With a CRS.
+
+    Returns
+    -------
+    bool
+        True if the scale error is within 2% at its centre and corners. Degrees and Web Mercator never are.
+    """
     system = CRS(grid.crs)
     if system.is_geographic or "Pseudo-Mercator" in system.name:
         return False
-    return bool(np.allclose(_ground_sizes(grid), grid.cell_size, rtol=_SCALE_TOLERANCE, atol=0))
+    return bool(np.allclose(_true_cell_sizes_m(grid), grid.cell_size, rtol=_SCALE_TOLERANCE, atol=0))
 
 
 def local_crs(grid: Grid) -> str:
-    """The UTM zone at the grid's centre, or an equal-area projection for an area too wide for a zone."""
+    """A projection in metres that suits a grid's place on Earth.
+
+    Parameters
+    ----------
+    grid : Grid
+        With a CRS.
+
+    Returns
+    -------
+    str
+        WKT of the UTM zone at its centre; or of a Lambert azimuthal equal-area projection, if it spans over 12 degrees
+        of longitude or its centre lies beyond 80 degrees of latitude.
+
+    Raises
+    ------
+    DataError
+        If its coordinates are not possible in its CRS.
+    """
     west, south, east, north = bounds_in(grid, LONGITUDE_LATITUDE)
     if not (np.isfinite([west, east]).all() and -90 <= south <= north <= 90):
         raise DataError(
@@ -128,14 +297,27 @@ def local_crs(grid: Grid) -> str:
             "Correct the file's CRS, or `assume_crs` if the file states none."
         )
     width = (east - west) % 360
-    longitude, latitude = (west + width / 2 + 180) % 360 - 180, (south + north) / 2
+    longitude = (west + width / 2 + 180) % 360 - 180
+    latitude = (south + north) / 2
     if width > 12 or abs(latitude) > 80:
         return parse_crs(f"+proj=laea +lat_0={latitude:.1f} +lon_0={longitude:.1f} +datum=WGS84")
-    return parse_crs((32601 if latitude >= 0 else 32701) + int((longitude + 180) // 6))
+    first_zone = 32601 if latitude >= 0 else 32701  # its EPSG code
+    return parse_crs(first_zone + int((longitude + 180) // 6))
 
 
 def plane_for(layers: Sequence[gpd.GeoSeries]) -> Grid:
-    """One cell that covers some shapes, in a CRS where their distances are in metres."""
+    """A grid that covers some shapes, for measuring distances between them where there is no DEM.
+
+    Parameters
+    ----------
+    layers : sequence of geopandas.GeoSeries
+        One without a CRS is taken to share that of the first.
+
+    Returns
+    -------
+    Grid
+        One cell in the first layer's CRS; or, if that is in degrees, cells of 1 km in a local projection.
+    """
     crs = layers[0].crs
     shapes = pd.concat(
         [layer.to_crs(crs) if crs and layer.crs else layer.set_crs(crs, allow_override=True) for layer in layers]
@@ -145,10 +327,18 @@ def plane_for(layers: Sequence[gpd.GeoSeries]) -> Grid:
     return _covering(grid, local_crs(grid), 1000) if crs and crs.is_geographic else grid
 
 
+def _square_cell_size_m(grid: Grid) -> float:
+    """The side of a square as large as the central cell, to three significant digits."""
+    area_m2 = _true_cell_sizes_m(grid)[0].prod()
+    return float(f"{np.sqrt(area_m2):.3g}")
+
+
 def _covering(native: Grid, crs: str, cell_size: float | None) -> Grid:
-    size = cell_size or float(f"{np.sqrt(_ground_sizes(native)[0].prod()):.3g}")
+    """A north-up grid over another, whose edges are whole multiples of its cell size."""
+    size = cell_size or _square_cell_size_m(native)
     cells = np.round(np.array(bounds_in(native, crs)) / size, 6)
     if not np.isfinite(cells).all():
         raise StudyError(f"{crs_name(crs)} does not reach the DEM.\nChange `crs` under [area], or leave it out.")
-    (west, south), (east, north) = np.floor(cells[:2]), np.ceil(cells[2:])
+    west, south = np.floor(cells[:2])
+    east, north = np.ceil(cells[2:])
     return Grid(crs, Affine(size, 0, west * size, 0, -size, north * size), (int(north - south), int(east - west)))

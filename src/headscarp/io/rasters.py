@@ -29,15 +29,8 @@ Method = Literal["nearest", "bilinear", "cubic"]
 # Rasters are always warped in blocks of this shape, since GDAL's result depends a little on it. They are wide
 # because many files are stored row by row.
 WARP_BLOCK = (512, 4096)
-FILL_VALUES = (
-    -9999.0,
-    -99999.0,
-    -32768.0,
-    -32767.0,
-    -(2.0**31),
-    2.0**31,
-    2.0**32,
-)  # mean 'no data' even where a file does not say so
+# These mean 'no data' even where a file does not say so.
+FILL_VALUES = (-9999.0, -99999.0, -32768.0, -32767.0, -(2.0**31), 2.0**31, 2.0**32)
 _HUGE = 1e30
 _MOST_CELLS_READ = 1 << 23
 
@@ -47,11 +40,19 @@ _open_files: ContextVar[Callable[[Path], Any] | None] = ContextVar("open_files",
 
 @contextmanager
 def kept_open() -> Iterator[Callable[[Path], Any]]:
-    """Reads inside this block share their thread's handles, so that a file is opened and unpacked only once."""
+    """Let the reads inside this block share their thread's handles, so that a file is opened and unpacked only once.
+
+    Yields
+    ------
+    callable
+        Gives the open rasterio dataset for a path. The outermost such block closes it.
+    """
     with ExitStack() as stack:
-        if (open_file := _open_files.get()) is None:
+        open_file = _open_files.get()
+        if open_file is None:
             open_file = cache(lambda path: stack.enter_context(rasterio.open(path)))
-            stack.callback(_open_files.reset, _open_files.set(open_file))
+            token = _open_files.set(open_file)
+            stack.callback(_open_files.reset, token)
         yield open_file
 
 
@@ -81,6 +82,23 @@ def _require_whole(dataset: Any, source: Source) -> None:
 
 
 def is_raster(source: Source) -> bool:
+    """Whether a file is a raster.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+
+    Returns
+    -------
+    bool
+        True if GDAL opens it as one, or if its suffix says so, so that a damaged raster is reported as such.
+
+    Raises
+    ------
+    DataError
+        If the file does not exist.
+    """
     source.require()
     try:
         with warnings.catch_warnings(action="ignore"), rasterio.open(source.path):
@@ -91,25 +109,67 @@ def is_raster(source: Source) -> bool:
 
 @dataclass(frozen=True)
 class Raster:
-    """One band of a file. It holds nothing open, so tasks can share it."""
+    """One band of a file. It holds nothing open, so tasks can share it.
+
+    Attributes
+    ----------
+    source : Source
+        The file, and the choice of band.
+    grid : Grid
+        The file's own cells.
+    unit : str
+        The unit that the file states for its values, or empty.
+    dtype : str
+        The type of the stored numbers.
+    scaling : (float, float)
+        Scale and offset: value = stored number x scale + offset.
+    descriptions : tuple of str
+        Of all the file's bands.
+    tags : dict of str to str
+        The file's metadata.
+    keeps_nodata : bool
+        Whether to read the declared no-data value as a value. A mask's is often just its 0.
+    fill_values : tuple of float
+        Stored numbers that mean no data, declared or not.
+    limits : (float, float) or None
+        The lowest and highest possible value, after scaling. Values beyond these are fill values too.
+    """
 
     source: Source
     grid: Grid
     unit: str
     dtype: str
-    scaling: tuple[float, float]  # value = number x the first + the second
-    descriptions: tuple[str, ...]  # of all the file's bands
+    scaling: tuple[float, float]
+    descriptions: tuple[str, ...]
     tags: dict[str, str] = field(compare=False)
-    keeps_nodata: bool = False  # a mask's no-data value is often just its 0
+    keeps_nodata: bool = False
     fill_values: tuple[float, ...] = FILL_VALUES
-    limits: tuple[float, float] | None = None  # values beyond these are fill values too
+    limits: tuple[float, float] | None = None
 
     @classmethod
     def open(cls, source: Source) -> Raster:
+        """Read a raster's header.
+
+        Parameters
+        ----------
+        source : Source
+            The file, with `band` if it has several and `assume_crs` if it states none.
+
+        Returns
+        -------
+        Raster
+            Its grid's CRS is None if neither gives one.
+
+        Raises
+        ------
+        DataError
+            If the file is missing, damaged or not georeferenced, or the choice of band is missing or wrong.
+        """
         source.require()
         with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), _opened(source) as dataset:
             bands = [role.name for role in dataset.colorinterp if role.name != "alpha"]
-            if not (1 <= source.band <= dataset.count if source.band else len(bands) == 1):
+            is_band_known = 1 <= source.band <= dataset.count if source.band else len(bands) == 1
+            if not is_band_known:
                 raise DataError(f"{source.name} has {dataset.count} bands.\nChoose one with {source.setting('band')}.")
             if dataset.transform.is_identity or dataset.transform.is_degenerate:
                 raise DataError(
@@ -117,36 +177,102 @@ class Raster:
                 )
             _require_whole(dataset, source)
             crs = dataset.crs.to_wkt() if dataset.crs else source.assume_crs and parse_crs(source.assume_crs)
-            grid, index = Grid(crs or None, dataset.transform, dataset.shape), (source.band or 1) - 1
-            scaling, texts = (
-                (dataset.scales[index], dataset.offsets[index]),
-                tuple(text or "" for text in dataset.descriptions),
+            index = (source.band or 1) - 1
+            return cls(
+                source,
+                grid=Grid(crs or None, dataset.transform, dataset.shape),
+                unit=dataset.units[index] or "",
+                dtype=dataset.dtypes[index],
+                scaling=(dataset.scales[index], dataset.offsets[index]),
+                descriptions=tuple(text or "" for text in dataset.descriptions),
+                tags=dataset.tags(),
             )
-            return cls(source, grid, dataset.units[index] or "", dataset.dtypes[index], scaling, texts, dataset.tags())
 
     def assuming(self, crs: str) -> Raster:
+        """The same raster, taken to be in a given CRS.
+
+        Parameters
+        ----------
+        crs : str
+            WKT or a code.
+
+        Returns
+        -------
+        Raster
+            With the same coordinates; nothing is reprojected.
+        """
         return replace(self, grid=replace(self.grid, crs=crs))
 
     def within(self, low: float, high: float) -> Raster:
+        """The same raster, with impossible values as no data.
+
+        Parameters
+        ----------
+        low, high : float
+            The lowest and highest possible value, after scaling.
+
+        Returns
+        -------
+        Raster
+            With these `limits`.
+        """
         return replace(self, limits=(low, high))
 
     def describe(self) -> str:
-        (rows, columns), (width, height) = self.grid.shape, self.grid.cell_size
+        """Its size, resolution and CRS, for notes.
+
+        Returns
+        -------
+        str
+            Columns by rows, and the cell size in the units of its CRS.
+        """
+        rows, columns = self.grid.shape
+        width, height = self.grid.cell_size
         return f"{columns:,} x {rows:,} cells of {width:.5g} x {height:.5g} in {crs_name(self.grid.crs)}"
 
     def whole_values(self) -> Array:
-        """The values in some windows spread over it, if all are whole numbers; else none."""
-        places = np.outer([1, 3, 5], self.grid.shape).T // 6
-        windows = (self.grid.window(row, column, row, column).padded(150) for row, column in product(*places.tolist()))
+        """Sample the raster for whole numbers, which may be class codes.
+
+        Returns
+        -------
+        numpy.ndarray of float32
+            The distinct values in nine windows spread over it, if all are whole numbers; else empty.
+        """
+        # The middle of each third of its height and of its width.
+        rows = [sixths * self.grid.shape[0] // 6 for sixths in (1, 3, 5)]
+        columns = [sixths * self.grid.shape[1] // 6 for sixths in (1, 3, 5)]
+        windows = [self.grid.window(row, column, row, column).padded(150) for row, column in product(rows, columns)]
         with kept_open():
-            values = np.unique(np.hstack([self.read(window.overlap(self.grid))[0].ravel() for window in windows]))
+            samples = [self.read(window.overlap(self.grid))[0].ravel() for window in windows]
+        values = np.unique(np.hstack(samples))
         values = values[~np.isnan(values)]
         return np.asarray(values if (values == values.round()).all() else values[:0])
 
     def read(self, grid: Grid, method: Method = "bilinear") -> tuple[Array, int]:
-        """Float32 values on a grid, with NaN for no data; and how many cells held an undeclared fill value."""
+        """Read the band onto a grid, reprojecting and resampling if their cells differ.
+
+        Parameters
+        ----------
+        grid : Grid
+            In any CRS. It may reach beyond the file.
+        method : {"bilinear", "nearest", "cubic"}, default "bilinear"
+            The resampling. Classes need "nearest".
+
+        Returns
+        -------
+        values : numpy.ndarray of float32
+            Of the grid's shape, scaled, with NaN for no data.
+        filled : int
+            How many cells held an undeclared fill value.
+
+        Raises
+        ------
+        DataError
+            If the file is damaged.
+        """
         with _opened(self.source) as dataset:
-            if same_crs(grid.crs, self.grid.crs) and (window := self._same_cells(grid)):
+            window = self._same_cells(grid) if same_crs(grid.crs, self.grid.crs) else None
+            if window:
                 values, filled = self._read_window(dataset, window)
                 return values, int(np.count_nonzero(filled))
             return self._warp(dataset, grid, method)
@@ -161,9 +287,13 @@ class Raster:
         return self.grid.window(top, left, top + grid.shape[0], left + grid.shape[1])
 
     def _read_window(self, dataset: Any, window: Grid) -> tuple[Array, Array]:
-        values, part, band = np.full(window.shape, np.nan, np.float32), window.overlap(self.grid), self.source.band or 1
+        """The values in a window of the file's own grid, and which of them were undeclared fill values."""
+        values = np.full(window.shape, np.nan, np.float32)
+        part = window.overlap(self.grid)
+        band = self.source.band or 1
         if part.size:
-            where, inside = ((part.top, part.bottom), (part.left, part.right)), values[part.slices_in(window)]
+            where = (part.top, part.bottom), (part.left, part.right)
+            inside = values[part.slices_in(window)]
             dataset.read(band, window=where, out=inside)
             flags = [MaskFlags.all_valid] if self.keeps_nodata else dataset.mask_flag_enums[band - 1]
             if MaskFlags.nodata in flags:  # asking GDAL for this mask would read the file twice
@@ -195,9 +325,11 @@ class Raster:
 
     def _warp(self, dataset: Any, grid: Grid, method: Method) -> tuple[Array, int]:
         """Fill values are blanked before warping, so that none is blended into its neighbours."""
-        window, warped, repaired = self._window_under(grid), np.full(grid.shape, np.nan, np.float32), 0
+        window = self._window_under(grid)
+        warped = np.full(grid.shape, np.nan, np.float32)
+        repaired = 0
         if window.size > _MOST_CELLS_READ and grid.size > 1:  # a much finer file
-            side = -(-max(grid.shape) // 2)
+            side = (max(grid.shape) + 1) // 2
             for part in grid.tiles((side, side)):
                 warped[part.slices_in(grid)], count = self._warp(dataset, part, method)
                 repaired += count

@@ -8,7 +8,13 @@ from typing import Any
 
 from headscarp.core.errors import DataError, StudyError, listed, suggestion
 
-_INLINE: dict[str, Callable[[str], object]] = dict.fromkeys(("assume_crs", "layer", "encoding", "x", "y"), str) | {
+# The settings that may follow a path, and how the text of each becomes its value.
+_INLINE: dict[str, Callable[[str], object]] = {
+    "assume_crs": str,
+    "layer": str,
+    "encoding": str,
+    "x": str,
+    "y": str,
     "band": int,
     "day_first": lambda text: text.lower() == "true",
 }
@@ -17,66 +23,154 @@ SHAPEFILE_PARTS = {".shp", ".shx", ".dbf", ".prj", ".cpg"}
 
 @dataclass(frozen=True)
 class Source:
+    """An input file, with the user's settings for reading it.
+
+    Attributes
+    ----------
+    path : pathlib.Path
+        The file, or a folder for a format that is one. It may have wildcards; see `expand`.
+    section : str or None
+        Where a study file names it, such as "[inventory] in study.toml". None for a file given as an argument.
+    assume_crs : str or None
+        The CRS to take if the file states none.
+    layer : str or None
+        The layer of a vector file, or the sheet of a workbook.
+    band : int or None
+        The band of a raster, counted from 1.
+    encoding : str or None
+        The text encoding, if it is not to be detected.
+    x, y : str or None
+        A table's coordinate columns, if their names are unusual.
+    day_first : bool or None
+        Whether 01/02/2024 is in February. None lets the other dates in its column decide.
+    inline : bool
+        Whether the user gives its settings after its path; see `parse_source`.
+    """
+
     path: Path
-    section: str | None = None  # such as "[inventory] in study.toml"; None for a file given as an argument
+    section: str | None = None
     assume_crs: str | None = None
-    layer: str | None = None  # of a vector file, or a workbook's sheet
+    layer: str | None = None
     band: int | None = None
     encoding: str | None = None
     x: str | None = None
     y: str | None = None
     day_first: bool | None = None
-    inline: bool = False  # its settings go after its path; see `parse_source`
+    inline: bool = False
 
     @property
     def name(self) -> str:
+        """The file's name without its folder, as messages give it."""
         return self.path.name
 
     def setting(self, key: str) -> str:
-        """How to name one of this file's settings in a message."""
+        """How to name one of this file's settings in a message.
+
+        Parameters
+        ----------
+        key : str
+            The setting, such as "layer".
+
+        Returns
+        -------
+        str
+            The setting as this user would give it: in a study file, after the path, or as an argument.
+        """
         if self.section:
             return f"`{key}` under {self.section}"
         return f"{self.name}::{key}=..." if self.inline else f"`{key}=`"
 
     def require(self) -> None:
+        """Check that the file exists.
+
+        Raises
+        ------
+        DataError
+            If it does not. The message offers a similar name from its folder.
+        """
         if not self.path.exists():
             near = suggestion(self.name, (file.name for file in self.path.parent.glob("*")))
             where = f"\nCorrect the path under {self.section}; it is relative to that file." if self.section else ""
             raise DataError(f"There is no file {self.path}.{near}{where}")
 
     def field(self, wanted: str, fields: Iterable[str], key: str) -> str:
-        """The file's own spelling of a field's name."""
+        """The file's own spelling of a field's name.
+
+        Parameters
+        ----------
+        wanted : str
+            The name as the user wrote it. Its case and surrounding spaces may differ.
+        fields : iterable of str
+            The file's fields.
+        key : str
+            The setting that names the field, for the message.
+
+        Returns
+        -------
+        str
+            One of `fields`.
+
+        Raises
+        ------
+        DataError
+            If no field matches, or several match equally.
+        """
         names = [name for name in fields if name != "geometry"]
+        if wanted in names:
+            return wanted
         alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
-        if wanted in names or len(alike) == 1:
-            return wanted if wanted in names else alike[0]
+        if len(alike) == 1:
+            return alike[0]
         raise DataError(
             f'{self.name} has no field "{wanted}". Its fields: {listed(names, 30) or "none"}.\nSet {self.setting(key)}.'
         )
 
     def files(self) -> list[Path]:
-        """All the files that hold this source's data."""
+        """All the files that hold this source's data.
+
+        Returns
+        -------
+        list of pathlib.Path
+            In order of name: a folder's files, a shapefile's parts in any letter case, or else the file alone.
+        """
         if self.path.is_dir():
             return sorted(file for file in self.path.rglob("*") if file.is_file())
         if self.path.suffix.lower() != ".shp":
             return [self.path]
         parts = [file for file in self.path.parent.iterdir() if file.suffix.lower() in SHAPEFILE_PARTS]
-        alike = sorted(
-            (file for file in parts if file.stem.casefold() == self.path.stem.casefold()),
-            key=lambda file: file.stem == self.path.stem,
-        )
-        return sorted({file.suffix.lower(): file for file in alike}.values())  # of each kind, the best match
+        alike = [file for file in parts if file.stem.casefold() == self.path.stem.casefold()]
+        alike.sort(key=lambda file: file.stem == self.path.stem)  # a name in the very same case comes last, and wins
+        by_suffix = {file.suffix.lower(): file for file in alike}
+        return sorted(by_suffix.values())
 
 
 def parse_source(text: str | Path) -> Source:
-    """A file that a command has no options for. Its settings may follow its path.
+    """A file whose settings may follow its path, for a command that has no options for them.
 
+    Parameters
+    ----------
+    text : str or pathlib.Path
+        A path, then any number of ``::key=value``.
+
+    Returns
+    -------
+    Source
+        The file with those settings.
+
+    Raises
+    ------
+    StudyError
+        If a setting is unknown, or has no fitting value.
+
+    Examples
+    --------
     >>> parse_source("assets.gpkg::layer=roads").layer
     'roads'
     """
     path, *pairs = str(text).split("::")
     settings: dict[str, Any] = {}
-    for key, _, value in (pair.partition("=") for pair in pairs):
+    for pair in pairs:
+        key, _, value = pair.partition("=")
         if key not in _INLINE or not value or (key == "band" and not value.isdigit()):
             raise StudyError(f"{text} has a setting that is not one of {listed(f'::{name}=...' for name in _INLINE)}.")
         settings[key] = _INLINE[key](value)
@@ -84,14 +178,29 @@ def parse_source(text: str | Path) -> Source:
 
 
 def expand(source: Source) -> list[Source]:
-    """The files that a path with wildcards stands for, in order of name."""
+    """The files that a path with wildcards stands for.
+
+    Parameters
+    ----------
+    source : Source
+        A path that exists is taken literally, whatever characters it has.
+
+    Returns
+    -------
+    list of Source
+        In order of name, each with the same settings. Hidden files and Excel's lock files are left out.
+
+    Raises
+    ------
+    DataError
+        If the wildcards match nothing.
+    """
     if source.path.exists() or not glob.has_magic(str(source.path)):
         return [source]
     fixed = next(folder for folder in source.path.parents if folder.is_dir())
     found = sorted(fixed.glob(str(source.path.relative_to(fixed))))
     found = [file for file in found if not file.name.startswith((".", "~$"))]  # left by macOS and by an open Excel
     if not found:
-        raise DataError(
-            f"No file matches {source.path}.\nCorrect the path{f' under {source.section}' if source.section else ''}."
-        )
+        where = f" under {source.section}" if source.section else ""
+        raise DataError(f"No file matches {source.path}.\nCorrect the path{where}.")
     return [replace(source, path=file) for file in found]

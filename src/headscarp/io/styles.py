@@ -8,6 +8,15 @@ Legend = Sequence[tuple[str, str]]  # a label and a colour (#rrggbb) for the cla
 
 
 def write_raster_style(path: Path, legend: Legend) -> None:
+    """Write the QGIS style of a raster of classes.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The .qml file to write.
+    legend : sequence of (str, str)
+        A label and a colour (#rrggbb) for the classes 1, 2, ...
+    """
     root = Element("qgis", version="3.28", styleCategories="Symbology")
     renderer = SubElement(SubElement(root, "pipe"), "rasterrenderer", type="paletted", band="1", opacity="1")
     palette = SubElement(renderer, "colorPalette")
@@ -17,15 +26,25 @@ def write_raster_style(path: Path, legend: Legend) -> None:
 
 
 def write_polygon_style(path: Path, field: str, legend: Legend) -> None:
-    """Polygons without a class are grey."""
+    """Write the QGIS style of polygons in classes. Polygons without a class are grey.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The .qml file to write.
+    field : str
+        The attribute that holds each polygon's class number.
+    legend : sequence of (str, str)
+        A label and a colour (#rrggbb) for the classes 1, 2, ...
+    """
     root = Element("qgis", version="3.28", styleCategories="Symbology")
     renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=field)
-    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+    categories = SubElement(renderer, "categories")
+    symbols = SubElement(renderer, "symbols")
     for code, (label, colour) in enumerate([("Not assessed", "#c9d6e0"), *legend]):
         SubElement(categories, "category", value=str(code or ""), label=label, symbol=str(code), render="true")
-        fill = SubElement(
-            SubElement(symbols, "symbol", type="fill", name=str(code), alpha="1"), "layer", {"class": "SimpleFill"}
-        )
+        symbol = SubElement(symbols, "symbol", type="fill", name=str(code), alpha="1")
+        fill = SubElement(symbol, "layer", {"class": "SimpleFill"})
         options = SubElement(fill, "Option", type="Map")
         for name, value in (("color", colour), ("outline_color", "#808080"), ("outline_width", "0.1")):
             SubElement(options, "Option", type="QString", name=name, value=value)

@@ -33,15 +33,40 @@ _ROWS_SEARCHED = 100  # for the header
 
 
 def is_table(source: Source) -> bool:
+    """Whether a file is a table, and not a raster or vector file.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+
+    Returns
+    -------
+    bool
+        True for delimited text and workbooks, by their suffix, and for a JSON list of rows.
+    """
     if source.path.suffix.lower() == ".json" and source.path.is_file():  # a list of rows, unlike GeoJSON
         with source.path.open("rb") as file:
-            return b"[" in file.read(100).partition(b"{")[0]
+            before_first_object = file.read(100).partition(b"{")[0]
+        return b"[" in before_first_object
     return source.path.suffix.lower() in WORKBOOKS | _TEXT_TABLES
 
 
 def plain(name: object) -> str:
-    """A name without case, accents, spacing or punctuation.
+    """A name without case, accents, spacing or punctuation, for comparing with others.
 
+    Parameters
+    ----------
+    name : object
+        Such as a column's.
+
+    Returns
+    -------
+    str
+        Its letters and digits.
+
+    Examples
+    --------
     >>> plain(" Précip. (mm) ")
     'precipmm'
     """
@@ -49,7 +74,25 @@ def plain(name: object) -> str:
 
 
 def find_column(columns: Iterable[str], usual: Sequence[str]) -> str | None:
-    """The column with the earliest of some usual names, with or without a unit in brackets."""
+    """The column with the earliest of some usual names, with or without a unit in brackets.
+
+    Parameters
+    ----------
+    columns : iterable of str
+        A table's names.
+    usual : sequence of str
+        Names as `plain` gives them, the most preferred first.
+
+    Returns
+    -------
+    str or None
+        The table's own spelling, or None if no column matches.
+
+    Examples
+    --------
+    >>> find_column(["Station", "Rain (mm)"], ["precipitation", "rain"])
+    'Rain (mm)'
+    """
     columns = list(columns)
     known = {plain(re.sub(r"[(\[].*", "", name)): name for name in reversed(columns)}
     known |= {plain(name): name for name in reversed(columns)}
@@ -64,6 +107,25 @@ def _require_small(source: Source) -> None:
 
 
 def read_text(source: Source, notes: Notes | None = None) -> str:
+    """Read a whole text file, in its stated or detected encoding.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+    notes : Notes, optional
+        Receives the name of a guessed encoding.
+
+    Returns
+    -------
+    str
+        Without any byte-order mark.
+
+    Raises
+    ------
+    DataError
+        If it is a folder, is too large, or is not text in that encoding.
+    """
     _require_small(source)
     return decode(source.path.read_bytes(), source, notes)
 
@@ -71,18 +133,43 @@ def read_text(source: Source, notes: Notes | None = None) -> str:
 def read_table(
     source: Source, expected: Collection[str] = (), text: str | None = None, notes: Notes | None = None
 ) -> pd.DataFrame:
-    """Every cell as trimmed text, indexed by row number. `expected` are plain names that mark the header.
+    """Read delimited text, a workbook's sheet or a JSON list of rows, with every cell as trimmed text.
 
-    A table of numbers alone has no header, and its columns are called "1", "2" and so on.
+    Titles above the header, repeats of the header, empty rows and rows of totals are left out.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+    expected : collection of str, optional
+        Names, as `plain` gives them, that mark the header and the sheet.
+    text : str, optional
+        The file's text, if it has been read already.
+    notes : Notes, optional
+        Receives what was assumed or left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Categorical columns, indexed by row number from 1, with the separator in ``attrs["separator"]``. A table of
+        numbers alone has no header, and its columns are called "1", "2" and so on.
+
+    Raises
+    ------
+    DataError
+        If the file is missing, empty, too large or irregular, or the choice of sheet is missing or wrong.
     """
     source.require()
+    separator = ""
     if source.path.suffix.lower() in WORKBOOKS:
-        cells, separator = _read_sheet(source, expected).pipe(_all_trimmed), ""
+        cells = _all_trimmed(_read_sheet(source, expected))
     elif source.path.suffix.lower() == ".json":
-        cells, separator = _json_rows(text or read_text(source, notes), source).pipe(_all_trimmed), ""
+        cells = _all_trimmed(_json_rows(text or read_text(source, notes), source))
     else:
         cells, separator = _split_text(text or read_text(source, notes), source)
-    cells = _without_rows(cells.set_axis(cells.index + 1), [""] * cells.shape[1])
+    cells = cells.set_axis(cells.index + 1)
+    empty_row = [""] * cells.shape[1]
+    cells = _without_rows(cells, empty_row)
     if cells.empty:
         raise DataError(f"{source.name} is empty.")
     header = _header_position(cells.head(_ROWS_SEARCHED).to_numpy().tolist(), expected)
@@ -93,16 +180,16 @@ def read_table(
         table = _named(cells.iloc[header + 1 :], names, source)
     if totals := _total_rows(table):
         table = table.drop(totals)
-        (Notes() if notes is None else notes).tally(
-            "left out", source.name, len(totals), "row", f"of totals (row {listed(totals, 5)})"
-        )
+        if notes is not None:
+            notes.tally("left out", source.name, len(totals), "row", f"of totals (row {listed(totals, 5)})")
     table.attrs = {"separator": separator}
     return table
 
 
 def _total_rows(table: pd.DataFrame) -> list[int]:
     """Rows whose first filled cell is a word such as Total. One that could be a name counts only once, at the end."""
-    words, is_first = pd.Series(dtype=str), np.ones(len(table), bool)
+    words = pd.Series(dtype=str)  # by position in the table
+    is_first = np.ones(len(table), bool)  # whether the row's cells so far are empty
     for name in table.columns[:3]:
         codes, texts = table[name].array.codes, table[name].cat.categories
         keys = texts.str.casefold().str.replace(r"[\s:\uff1a]", "", regex=True)
@@ -110,7 +197,8 @@ def _total_rows(table: pd.DataFrame) -> list[int]:
         words = pd.concat([words, pd.Series(keys[codes[found]], found)]).sort_index()
         is_first &= (texts == "")[codes]
     is_last = words.index == np.arange(len(table) - len(words), len(table))
-    rows = words.index[words.isin(_TOTALS) | (is_last & ~words.duplicated(keep=False))]
+    is_single = ~words.duplicated(keep=False)
+    rows = words.index[words.isin(_TOTALS) | (is_last & is_single)]
     return list(table.index[rows]) if len(rows) < len(table) / 2 else []
 
 
@@ -123,7 +211,8 @@ def _trimmed(column: pd.Series) -> pd.Categorical:
     """Long tables repeat few values, so each distinct one is handled once."""
     rows, distinct = codes_of(column)
     codes, texts = pd.factorize(pd.Index([*distinct.astype(str), ""]).str.strip())
-    return pd.Categorical.from_codes(codes.astype(np.min_scalar_type(-len(codes)))[rows], texts, validate=False)
+    smallest_signed_type = np.min_scalar_type(-len(codes))
+    return pd.Categorical.from_codes(codes.astype(smallest_signed_type)[rows], texts, validate=False)
 
 
 def _without_rows(cells: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
@@ -160,13 +249,22 @@ def _require_small_sheets(source: Source) -> None:
             )
         for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
             cells = re.findall(rb'c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', book.read(name)) or [(b"A", b"1")]
-            column, row = max((len(letters), letters) for letters, _ in cells)[1], max(int(row) for _, row in cells)
-            if row * sum((letter - 64) * 26**place for place, letter in enumerate(column[::-1])) > MAX_SHEET_CELLS:
+            _, column = max((len(letters), letters) for letters, _ in cells)
+            row = max(int(digits) for _, digits in cells)
+            if row * _column_number(column) > MAX_SHEET_CELLS:
                 raise DataError(
                     f"{source.name} has a sheet that reaches to {column.decode()}{row}; the limit is "
                     f"{MAX_SHEET_CELLS:,} cells.\n"
                     "Clear any stray value, or save the table as CSV."
                 )
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26 and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 def _json_rows(text: str, source: Source) -> pd.DataFrame:
@@ -189,7 +287,8 @@ def _split_text(text: str, source: Source) -> tuple[pd.DataFrame, str]:
         separator = max(_SEPARATORS, key=lambda mark: (_agreement(widths[mark]), mark != ","))
         width = max(widths[separator])
         if not _agreement(widths[separator]):
-            separator, width = r"\s+", max(len(line.split()) for line in lines)
+            separator = r"\s+"
+            width = max(len(line.split()) for line in lines)
         if width > MAX_COLUMNS:
             raise DataError(
                 f"{source.name} has over {MAX_COLUMNS:,} columns.\nGive it a row for each reading or place."
@@ -203,7 +302,24 @@ def _split_text(text: str, source: Source) -> tuple[pd.DataFrame, str]:
 
 
 def read_fields(text: str, separator: str, width: int) -> pd.DataFrame:
-    """Lines as rows of trimmed text. Asked for categories itself, pandas would turn the id 007 into 7."""
+    """Split lines into rows of trimmed text.
+
+    Asked for categories itself, pandas would turn the id 007 into 7.
+
+    Parameters
+    ----------
+    text : str
+        Lines, none of which is taken for a header.
+    separator : str
+        One character, or the pattern for any spacing.
+    width : int
+        The number of columns. Shorter lines are filled with empty text.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Categorical columns and a row for each line, both numbered from 0.
+    """
     options = {
         "dtype": object,
         "na_filter": False,
@@ -215,7 +331,8 @@ def read_fields(text: str, separator: str, width: int) -> pd.DataFrame:
         io.BytesIO(text.encode()), sep=separator, names=range(width), chunksize=_CELLS_AT_ONCE // width + 1, **options
     )
     parts = [[_trimmed(chunk[place]) for place in chunk] for chunk in chunks]
-    return pd.DataFrame(dict(enumerate(map(pd.api.types.union_categoricals, zip(*parts, strict=True)))))
+    columns = [pd.api.types.union_categoricals(pieces) for pieces in zip(*parts, strict=True)]
+    return pd.DataFrame(dict(enumerate(columns)))
 
 
 def _agreement(widths: list[int]) -> int:
@@ -224,13 +341,16 @@ def _agreement(widths: list[int]) -> int:
 
 
 def _matches(row: Iterable[str], expected: Collection[str]) -> int:
+    """How many cells of a row have an expected name."""
     return len({find_column([cell], list(expected)) for cell in row if cell} - {None})
 
 
 def _header_position(rows: list[list[str]], expected: Collection[str]) -> int:
     """Among the rows that are nearly as full as any, the first with the most expected names."""
     filled = [sum(map(bool, row)) for row in rows]
-    full = [position for position, count in enumerate(filled) if count >= min(max(2, max(filled) / 2), max(filled))]
+    most = max(filled)
+    enough = min(max(2, most / 2), most)
+    full = [position for position, count in enumerate(filled) if count >= enough]
     return max(full, key=lambda position: (min(_matches(rows[position], expected), 2), -position))
 
 
@@ -241,7 +361,8 @@ def _named(cells: pd.DataFrame, names: list[str], source: Source) -> pd.DataFram
         raise DataError(f"{source.name} has more than one column called {listed(repeated)}.\nRename or remove one.")
     cells = _without_rows(cells, names)
     used = [bool(name) or (cells[column] != "").any() for name, column in zip(names, cells, strict=True)]
-    if not names[max(position for position, is_used in enumerate(used) if is_used)]:
+    last_used = max(position for position, is_used in enumerate(used) if is_used)
+    if not names[last_used]:
         row = cells.index[cells.loc[:, used].iloc[:, -1] != ""][0]
         raise DataError(
             f"{source.name} has more cells in row {row} than names in its header.\n"
@@ -252,8 +373,22 @@ def _named(cells: pd.DataFrame, names: list[str], source: Source) -> pd.DataFram
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Write a table as UTF-8 CSV that a spreadsheet opens safely.
 
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        Its index is left out, and its times are written to the minute.
+    path : pathlib.Path
+        The file to write.
+
+    Raises
+    ------
+    OutputError
+        If the path has a workbook's suffix.
+    """
     if path.suffix.lower() in WORKBOOKS:
         raise OutputError(f"{path.name} would hold CSV text.\nGive it a name that ends in .csv.")
 
@@ -262,11 +397,11 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
     texts = table.select_dtypes(exclude=["number", "bool", "datetime"]).astype(object).map(inert)
     table = table.assign(**texts).rename(columns=inert)
-    unusual = not "".join(map(str, texts.to_numpy().ravel())).isascii()  # Excel then needs a byte-order mark
+    is_ascii = "".join(map(str, texts.to_numpy().ravel())).isascii()
     table.to_csv(
         path,
         index=False,
         date_format="%Y-%m-%d %H:%M",
         lineterminator="\n",
-        encoding="utf-8-sig" if unusual else "utf-8",
+        encoding="utf-8" if is_ascii else "utf-8-sig",  # Excel needs a byte-order mark to take it for UTF-8
     )

@@ -22,28 +22,34 @@ from headscarp.io.projections import LONGITUDE_LATITUDE, crs_name, extent_text, 
 from headscarp.io.source import Source
 from headscarp.io.tables import find_column, is_table, plain, read_table
 
-X_NAMES = (
-    "x",
-    "easting",
-    "east",
-    "xcoord",
-    "coordx",
-    "pointx",
-    "utmx",
-    "longitude",
-    "lon",
-    "long",
-    "lng",
-    "經度",
-    "经度",
-)
-Y_NAMES = ("y", "northing", "north", "ycoord", "coordy", "pointy", "utmy", "latitude", "lat", "緯度", "纬度")
 _ANGLE_NAMES = ("longitude", "lon", "long", "lng", "經度", "经度")
+X_NAMES = ("x", "easting", "east", "xcoord", "coordx", "pointx", "utmx", *_ANGLE_NAMES)
+Y_NAMES = ("y", "northing", "north", "ycoord", "coordy", "pointy", "utmy", "latitude", "lat", "緯度", "纬度")
 _LONGEST_EDGE_M = 1000  # a longer straight edge bends noticeably in another CRS
 
 
 def read_features(source: Source, fields: Collection[str] = (), notes: Notes | None = None) -> gpd.GeoDataFrame:
-    """A file's rows as they are, in its own CRS. `fields` helps to find a table's header."""
+    """Read a vector file, or a table of coordinates, as it is.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+    fields : collection of str, optional
+        Names that the caller expects, which help to find a table's header.
+    notes : Notes, optional
+        Receives what was assumed or left out.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Indexed by row number, in the file's own CRS, or else `assume_crs`, or else none.
+
+    Raises
+    ------
+    DataError
+        If the file is missing, unreadable or ambiguous.
+    """
     source.require()
     if is_table(source):
         names = {*X_NAMES, *Y_NAMES, *(plain(name) for name in (source.x, source.y, *fields) if name)}
@@ -56,7 +62,27 @@ def read_features(source: Source, fields: Collection[str] = (), notes: Notes | N
 
 
 def read_rows(source: Source, fields: Collection[str], notes: Notes | None = None) -> pd.DataFrame:
-    """Any table, with shapes if it has them."""
+    """Read any table, or the attribute table of a vector file.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+    fields : collection of str
+        Names that the caller expects, which help to find a table's header.
+    notes : Notes, optional
+        Receives what was assumed or left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by row number, with the geometry of a vector file that has one.
+
+    Raises
+    ------
+    DataError
+        If the file is missing, unreadable or ambiguous.
+    """
     source.require()
     if is_table(source):
         return read_table(source, set(map(plain, fields)), notes=notes)
@@ -64,27 +90,79 @@ def read_rows(source: Source, fields: Collection[str], notes: Notes | None = Non
 
 
 def points_of(table: pd.DataFrame, source: Source) -> gpd.GeoDataFrame:
-    """A table's rows as points. A row without coordinates has no geometry."""
-    names = []
-    for position, (key, chosen, usual) in enumerate((("x", source.x, X_NAMES), ("y", source.y, Y_NAMES)), 1):
-        numbered = [str(position)] if list(table)[:2] == ["1", "2"] else []  # a table without a header
-        names.append(source.field(chosen or find_column(table, [*usual, *numbered]) or key, table, key))
-    x, y = (parse_numbers(table[name], source) for name in names)
+    """A table's rows as points.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        As `read_table` gives it.
+    source : Source
+        The file that it came from, with `x` and `y` if its coordinate columns have unusual names.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        A row without coordinates has no geometry. The CRS is WGS 84 if x is a longitude by its name and values and
+        there is no `assume_crs`; else there is none.
+
+    Raises
+    ------
+    DataError
+        If a coordinate column is missing, or no row has numbers in both.
+    """
+    x_name = _coordinate_column(table, source, "x", source.x, X_NAMES)
+    y_name = _coordinate_column(table, source, "y", source.y, Y_NAMES)
+    x = parse_numbers(table[x_name], source)
+    y = parse_numbers(table[y_name], source)
     known = np.isfinite(x + y)
-    if not known.any() and (written := table[names[0]][table[names[0]] != ""]).size:
+    written = table[x_name][table[x_name] != ""]
+    if written.size and not known.any():
         raise DataError(
-            f'{source.name} has no row with numbers in both "{names[0]}" and "{names[1]}"; the first has '
+            f'{source.name} has no row with numbers in both "{x_name}" and "{y_name}"; the first has '
             f'"{written.iloc[0]}".\n'
             f"Write coordinates as decimal numbers, or set {source.setting('x')} and {source.setting('y')}."
         )
-    in_degrees = find_column(names[:1], _ANGLE_NAMES) and not source.assume_crs and (np.abs(x[known]) <= 360).all()
+    in_degrees = find_column([x_name], _ANGLE_NAMES) and not source.assume_crs and (np.abs(x[known]) <= 360).all()
     points = np.where(known, shapely.points(x, y), None)
     crs = LONGITUDE_LATITUDE if in_degrees else None
     return gpd.GeoDataFrame(table.drop(columns="geometry", errors="ignore"), geometry=points, crs=crs)
 
 
+def _coordinate_column(table: pd.DataFrame, source: Source, key: str, chosen: str | None, usual: Iterable[str]) -> str:
+    candidates = list(usual)
+    if list(table)[:2] == ["1", "2"]:  # a table without a header
+        candidates.append("1" if key == "x" else "2")
+    return source.field(chosen or find_column(table, candidates) or key, table, key)
+
+
 def place(features: gpd.GeoDataFrame, source: Source, grid: Grid, notes: Notes, reach_m: float = 0) -> gpd.GeoDataFrame:
-    """Valid shapes in the grid's CRS. It is an error if none comes within `reach_m` of the grid."""
+    """Reproject features to a grid's CRS, and repair invalid shapes.
+
+    Parameters
+    ----------
+    features : geopandas.GeoDataFrame
+        Without a CRS, they are taken to share the grid's.
+    source : Source
+        The file that they came from, for messages.
+    grid : Grid
+        The study area.
+    notes : Notes
+        Receives what was assumed, repaired or left out.
+    reach_m : float, default 0
+        How far outside the grid a shape still counts as overlapping it, in metres.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        The rows that have a shape with possible coordinates, even those outside the grid.
+
+    Raises
+    ------
+    OverlapError
+        If no shape comes within `reach_m` of the grid.
+    DataError
+        If no row has a shape, or their CRS cannot be converted.
+    """
     absent = features.geometry.isna() | features.geometry.is_empty
     rows = f"without a shape or coordinates (row {listed(features.index[absent], 5)})"
     notes.tally("left out", source.name, absent.sum(), "row", rows)
@@ -92,7 +170,8 @@ def place(features: gpd.GeoDataFrame, source: Source, grid: Grid, notes: Notes, 
     if features.empty:
         raise DataError(f"{source.name} has no row with a shape or coordinates.")
     shapes = _projected(features.geometry, source, grid)
-    area = shapely.box(*(np.array(grid.bounds) + reach_m * np.array([-1, -1, 1, 1])))
+    west, south, east, north = grid.bounds
+    area = shapely.box(west - reach_m, south - reach_m, east + reach_m, north + reach_m)
     reachable = np.isfinite(shapes.bounds).all(axis=1)
     if not shapes[reachable].intersects(area).any():
         raise OverlapError(_why_elsewhere(features.geometry, source, grid, area))
@@ -128,6 +207,7 @@ def _projected(shapes: gpd.GeoSeries, source: Source, grid: Grid) -> gpd.GeoSeri
 
 
 def _why_elsewhere(shapes: gpd.GeoSeries, source: Source, grid: Grid, area: shapely.Polygon) -> str:
+    """The message for shapes that miss the area, with the likeliest cause."""
     swapped = _projected(shapes.transform(lambda points: points[:, ::-1]), source, grid)
     if swapped[np.isfinite(swapped.bounds).all(axis=1)].intersects(area).any():
         advice = "It would with x and y (longitude and latitude) swapped: exchange them in the file."
@@ -143,11 +223,49 @@ def _why_elsewhere(shapes: gpd.GeoSeries, source: Source, grid: Grid, area: shap
 
 
 def read_vector(source: Source, grid: Grid, notes: Notes, reach_m: float = 0) -> gpd.GeoDataFrame:
+    """Read a vector file, or a table of coordinates, into a grid's CRS: `read_features`, then `place`.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+    grid : Grid
+        The study area.
+    notes : Notes
+        Receives what was assumed, repaired or left out.
+    reach_m : float, default 0
+        How far outside the grid a shape still counts as overlapping it, in metres.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Valid shapes with their attributes, indexed by row number.
+
+    Raises
+    ------
+    OverlapError
+        If no shape comes within `reach_m` of the grid.
+    DataError
+        If the file is missing, unreadable or ambiguous.
+    """
     return place(read_features(source, notes=notes), source, grid, notes, reach_m)
 
 
 def write_vector(features: gpd.GeoDataFrame | Iterable[gpd.GeoDataFrame], path: Path) -> None:
-    """One table, or the parts of one as they come, in the format that the suffix names."""
+    """Write features in the format that a path's suffix names.
+
+    Parameters
+    ----------
+    features : geopandas.GeoDataFrame or iterable of them
+        One table, or its parts. A GeoPackage takes the parts as they come, so they need not fit in memory together.
+    path : pathlib.Path
+        The file to write.
+
+    Raises
+    ------
+    OutputError
+        If the format cannot be written, or the disk is full.
+    """
     if has_marks(path):
         with TemporaryDirectory() as scratch:
             write_vector(features, Path(scratch, plain_name(path)))
@@ -155,9 +273,12 @@ def write_vector(features: gpd.GeoDataFrame | Iterable[gpd.GeoDataFrame], path: 
                 shutil.move(file, path.with_suffix(file.suffix))
         return
     parts = [features] if isinstance(features, gpd.GeoDataFrame) else features
-    rows, is_package = 0, path.suffix.lower() == ".gpkg"
+    is_package = path.suffix.lower() == ".gpkg"
+    rows = 0
     try:
-        for number, part in enumerate(parts if is_package else [pd.concat(parts, ignore_index=True)]):
+        if not is_package:  # only a GeoPackage is written part by part
+            parts = [pd.concat(parts, ignore_index=True)]
+        for number, part in enumerate(parts):
             rows += len(part)
             stamp = {"made_by": f"Headscarp, {rows} rows"} if is_package else None
             part.to_file(path, mode="a" if number else "w", index=False, metadata=stamp)
@@ -172,9 +293,21 @@ def write_vector(features: gpd.GeoDataFrame | Iterable[gpd.GeoDataFrame], path: 
 
 
 def is_our_vector(path: Path) -> bool:
+    """Whether Headscarp wrote a GeoPackage, and nobody has added or removed rows since.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        Any file.
+
+    Returns
+    -------
+    bool
+        True if the stamp that `write_vector` leaves matches its number of rows.
+    """
     try:
         with openable(Source(path)) as readable:
-            about = pyogrio.read_info(readable, layer=0)
+            info = pyogrio.read_info(readable, layer=0)
     except (DataSourceError, DataLayerError):
         return False
-    return bool((about["layer_metadata"] or {}).get("made_by") == f"Headscarp, {about['features']} rows")
+    return bool((info["layer_metadata"] or {}).get("made_by") == f"Headscarp, {info['features']} rows")
