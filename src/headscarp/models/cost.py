@@ -1,4 +1,4 @@
-"""Make any classifier mind a missed landslide more than a false alarm."""
+"""Cost-sensitive learning: make any classifier mind a missed landslide more than a false alarm."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
+from typing_extensions import override
 
 from headscarp.core.arrays import Array
 from headscarp.folds import BlockFolds
@@ -20,13 +21,42 @@ Aim = Literal["balanced"] | float
 
 
 class CostSensitive(Classifier):
-    """`cost` is what a miss costs over what a false alarm costs. It acts in one of two forms, never both.
+    """A classifier for which a missed landslide costs more than a false alarm, as in Lai and Tsai (2019).
 
-    "reweight" makes landslides that much heavier in training, which moves the scores, and cuts at 0.5. "threshold"
-    leaves the scores and cuts at 1 / (1 + cost).
+    Parameters
+    ----------
+    estimator : scikit-learn classifier
+        A clone of it is fitted. If it takes no missing values, they get their column's mean.
+    cost : float or "auto", default 1
+        What a miss costs over what a false alarm costs. With "auto" it is picked from `ladder`, by three-fold
+        cross-validation on the training `groups`.
+    form : {"reweight", "threshold"}, default "reweight"
+        The cost acts in one of two forms, never both. "reweight" makes landslides that much heavier in training, which
+        moves the scores, and cuts at 0.5. "threshold" leaves the scores and cuts at 1 / (1 + cost).
+    aim : "balanced" or float, default "balanced"
+        What "auto" aims for: equal rates of misses and false alarms, or this share of the landslides caught.
+    ladder : sequence of float, optional
+        The costs that "auto" picks from. By default they run from 1 to 70,000.
+    random_state : int, default 0
+        The seed of the folds, and of the resampling that stands in for weights if the estimator takes none.
 
-    With `cost="auto"`, it is picked from `ladder` by holding out thirds of the training `groups`. The `aim` is
-    "balanced", for equal rates of misses and false alarms, or the share of landslides to catch.
+    Attributes
+    ----------
+    estimator_ : scikit-learn classifier
+        The fitted clone.
+    cost_ : float
+        The cost that was given or picked.
+    threshold_ : float
+        The score from which `predict` gives a landslide.
+    fill_ : ndarray of shape (factors,)
+        The columns' means. Only there if the estimator takes no missing values.
+
+    References
+    ----------
+    Elkan, C. (2001). The foundations of cost-sensitive learning. Proceedings of the 17th International Joint
+    Conference on Artificial Intelligence, 973-978.
+
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
     """
 
     def __init__(
@@ -47,76 +77,129 @@ class CostSensitive(Classifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Settle the cost, and fit the estimator with it.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, factors)
+            The factors. NaN is a missing value.
+        y : array_like of shape (rows,)
+            True or 1 for a landslide.
+        groups : array_like of shape (rows,), optional
+            Blocks or periods that "auto" holds out whole. By default each row is its own. If they allow no fold with
+            both classes, "auto" gives a cost of 1.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        ValueError
+            If `form` is neither of the two.
+        """
         if self.form not in {"reweight", "threshold"}:
-            raise ValueError(f'form must be "reweight" or "threshold", not {self.form!r}.')
-        table, is_landslide, _ = self._training(X, y)
+            raise ValueError(f'`form=` must be "reweight" or "threshold", not {self.form!r}.')
+        table, is_landslide, _ = self._training_data(X, y)
         if not get_tags(self.estimator).input_tags.allow_nan:
             self.fill_ = np.nansum(table, axis=0) / np.maximum(np.isfinite(table).sum(axis=0), 1)
             table = self._filled(table)
-        self.cost_ = (
-            self._chosen(table, is_landslide, np.arange(len(table)) if groups is None else groups)
-            if self.cost == "auto"
-            else float(self.cost)
-        )
-        self.estimator_, self.threshold_ = self._fitted(table, is_landslide, self.cost_), self.threshold_for(self.cost_)
+        if self.cost == "auto":
+            groups = np.arange(len(table)) if groups is None else groups
+            self.cost_ = self._cross_validated_cost(table, is_landslide, groups)
+        else:
+            self.cost_ = float(self.cost)
+        self.estimator_ = self._fitted(table, is_landslide, self.cost_)
+        self.threshold_ = self.threshold_for(self.cost_)
         return self
 
+    @override
     def predict(self, X: Any) -> Array:
         flagged = self.predict_proba(X)[:, -1] >= self.threshold_
         return np.asarray(self.classes_[flagged.astype(int)])
 
+    @override
     def chosen_threshold(self) -> float:
         return self.threshold_
 
+    @override
     def miss_cost(self) -> float:
         return self.cost_
 
     def threshold_for(self, cost: float) -> float:
+        """Give the score from which a row would be flagged at some cost, in this model's `form`.
+
+        Parameters
+        ----------
+        cost : float
+            What a miss costs over what a false alarm costs.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from headscarp import Forest
+        >>> CostSensitive(Forest(), form="threshold").threshold_for(4)
+        0.2
+        """
         return 1 / (1 + cost) if self.form == "threshold" else 0.5
 
+    @override
     def is_sound(self) -> bool:
         return bool(self.estimator_.n_features_in_ == self.n_features_in_ and self.estimator_.is_sound())
 
-    def _share(self, table: Array) -> Array:
+    def _score_rows(self, table: Array) -> Array:
         return np.asarray(self.estimator_.predict_proba(self._filled(table))[:, -1])
 
-    def _share_map(self, layers: Array, wanted: Array) -> Array:
-        own = isinstance(self.estimator_, Classifier)
-        return np.asarray(self.estimator_.predict_map(layers, wanted)) if own else super()._share_map(layers, wanted)
+    def _score_map(self, layers: Array, wanted: Array) -> Array:
+        if isinstance(self.estimator_, Classifier):
+            return np.asarray(self.estimator_.predict_map(layers, wanted))
+        return super()._score_map(layers, wanted)
 
     def _filled(self, table: Array) -> Array:
         return np.where(np.isnan(table), self.fill_, table) if hasattr(self, "fill_") else table
 
     def _fitted(self, table: Array, is_landslide: Array, cost: float) -> Any:
+        """A clone of the estimator, fitted at some cost."""
         if self.form == "threshold" or cost == 1:
             return clone(self.estimator).fit(table, is_landslide)
         weight = np.where(is_landslide, cost, 1.0)
         if has_fit_parameter(self.estimator, "sample_weight"):
             return clone(self.estimator).fit(table, is_landslide, sample_weight=weight / weight.mean())
-        rows = np.random.default_rng(self.random_state).choice(len(table), len(table), p=weight / weight.sum())
-        rows[0] = is_landslide.argmin()  # a huge cost could leave no other ground at all
+        rng = np.random.default_rng(self.random_state)
+        rows = rng.choice(len(table), len(table), p=weight / weight.sum())
+        rows[0] = is_landslide.argmin()  # a huge cost could leave no non-landslide sample at all
         return clone(self.estimator).fit(table[rows], is_landslide[rows])
 
-    def _chosen(self, table: Array, is_landslide: Array, groups: Array) -> float:
+    def _cross_validated_cost(self, table: Array, is_landslide: Array, groups: Array) -> float:
         """More cost catches more and flags more, so the ladder can be searched by halves."""
-        splits, ladder = list(BlockFolds(3, self.random_state).split(None, is_landslide, groups)), sorted(self.ladder)
+        splits = list(BlockFolds(3, self.random_state).split(None, is_landslide, groups))
         if not splits:
             return 1.0
-        truth = np.concatenate([is_landslide[test] for _, test in splits])
+        observed = np.concatenate([is_landslide[test] for _, test in splits])
 
         @cache
-        def scores(cost: float) -> Array:
-            return np.concatenate(
-                [
-                    self._fitted(table[train], is_landslide[train], cost).predict_proba(table[test])[:, -1]
-                    for train, test in splits
-                ]
-            )
+        def held_out_scores(cost: float) -> Array:
+            scores = []
+            for train, test in splits:
+                model = self._fitted(table[train], is_landslide[train], cost)
+                scores.append(model.predict_proba(table[test])[:, -1])
+            return np.concatenate(scores)
 
         def surplus(cost: float) -> float:
-            flagged = scores(cost if self.form == "reweight" else 1) >= self.threshold_for(cost)
-            return float(flagged[truth].mean() - (1 - flagged[~truth].mean() if self.aim == "balanced" else self.aim))
+            """How far the hit rate is above the aim."""
+            training_cost = cost if self.form == "reweight" else 1
+            flagged = held_out_scores(training_cost) >= self.threshold_for(cost)
+            hit_rate = flagged[observed].mean()
+            false_alarm_rate = flagged[~observed].mean()
+            wanted_hit_rate = 1 - false_alarm_rate if self.aim == "balanced" else self.aim
+            return float(hit_rate - wanted_hit_rate)
 
-        first = min(bisect_left(ladder, 0.0, key=surplus), len(ladder) - 1)
-        nearest = ladder[max(first - 1, 0) : first + 1] if self.aim == "balanced" else [ladder[first]]
-        return float(min(nearest, key=lambda cost: abs(surplus(cost))))
+        ladder = sorted(self.ladder)
+        first_enough = min(bisect_left(ladder, 0.0, key=surplus), len(ladder) - 1)
+        if self.aim != "balanced":
+            return float(ladder[first_enough])
+        either_side = ladder[max(first_enough - 1, 0) : first_enough + 1]
+        return float(min(either_side, key=lambda cost: abs(surplus(cost))))

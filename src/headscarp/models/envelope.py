@@ -1,4 +1,4 @@
-"""The range of each factor that a model was trained on."""
+"""A model's area of applicability: the range of each factor that it was trained on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +7,28 @@ import numpy as np
 
 from headscarp.core.arrays import Array, kernel
 
-_MARGIN = 0.1  # of a range; a sample misses the extremes of its own ground
+_MARGIN = 0.1  # of a range; a sample misses the extremes of its own area
 
 
 @dataclass(frozen=True)
 class Envelope:
-    """For each factor: its least and greatest value, or a category's codes; and whether a gap is unlike them."""
+    """The values of each factor in the training data. Beyond them, a model extrapolates.
+
+    Attributes
+    ----------
+    ranges : list of (float, float) or None
+        Each factor's least and greatest value, in its own units; None for a category, or if none was known.
+    codes : list of (list of float) or None
+        Each category's codes; None for a number.
+    is_needed : list of bool
+        Whether a missing value of each factor is unlike the training data. For a category it always is.
+
+    Examples
+    --------
+    >>> envelope = Envelope.of(np.array([[10.0], [40.0]]), is_category=[False], is_needed=[True])
+    >>> envelope.is_outside(np.array([[25, 42, 60, np.nan]])).tolist()
+    [False, False, True, True]
+    """
 
     ranges: list[tuple[float, float] | None]
     codes: list[list[float] | None]
@@ -20,18 +36,48 @@ class Envelope:
 
     @classmethod
     def of(cls, table: Array, is_category: Sequence[bool], is_needed: Sequence[bool]) -> "Envelope":
-        known = [column[~np.isnan(column)] for column in table.T]
-        return cls(
-            [
-                None if flag or not values.size else (float(values.min()), float(values.max()))
-                for values, flag in zip(known, is_category, strict=True)
-            ],
-            [np.unique(values).tolist() if flag else None for values, flag in zip(known, is_category, strict=True)],
-            list(is_needed),
-        )
+        """Measure the training data.
+
+        Parameters
+        ----------
+        table : ndarray of shape (rows, factors)
+            The training rows. NaN is a missing value.
+        is_category : sequence of bool
+            Whether each factor holds category codes.
+        is_needed : sequence of bool
+            Whether a missing value of each factor is to count as outside.
+
+        Returns
+        -------
+        Envelope
+        """
+        ranges: list[tuple[float, float] | None] = []
+        codes: list[list[float] | None] = []
+        for column, holds_codes in zip(table.T, is_category, strict=True):
+            known = column[~np.isnan(column)]
+            if holds_codes:
+                ranges.append(None)
+                codes.append(np.unique(known).tolist())
+            else:
+                ranges.append((float(known.min()), float(known.max())) if known.size else None)
+                codes.append(None)
+        return cls(ranges, codes, list(is_needed))
 
     def is_outside(self, layers: Array, first: int = 0) -> Array:
-        """Where any of some layers, which start at the factor `first`, is unlike the training data."""
+        """Find the cells that are unlike the training data. A number may pass its range by a tenth of that range.
+
+        Parameters
+        ----------
+        layers : ndarray of shape (layers, ...)
+            Some consecutive factors.
+        first : int, default 0
+            The position of the first layer among the model's factors.
+
+        Returns
+        -------
+        ndarray of bool
+            In the shape of one layer: True where any of them is outside.
+        """
         outside = np.zeros(layers.shape[1:], bool)
         limits = self.ranges[first:], self.codes[first:], self.is_needed[first:]
         for layer, span, codes, is_needed in zip(layers, *limits, strict=False):
@@ -40,8 +86,9 @@ class Envelope:
             if codes is not None:
                 outside |= ~np.isin(layer, codes)
             elif span is not None:
-                low, high = span[0] - _MARGIN * (span[1] - span[0]), span[1] + _MARGIN * (span[1] - span[0])
-                _mark_beyond(np.ravel(layer), np.float32(low), np.float32(high), outside.reshape(-1))
+                low, high = span
+                margin = _MARGIN * (high - low)
+                _mark_beyond(np.ravel(layer), np.float32(low - margin), np.float32(high + margin), outside.reshape(-1))
         return outside
 
 

@@ -16,69 +16,123 @@ from headscarp.core.errors import DataError
 from headscarp.models.stored_names import ATTRIBUTES, CLASSES, STORED_ATTRIBUTES, STORED_CLASSES
 
 FORMAT = 1
-MAX_BYTES, _MAX_HEADER_BYTES = 2 << 30, 64 << 20
+MAX_BYTES = 2 << 30
+_MAX_HEADER_BYTES = 64 << 20
 _HEADER = "model.json"
-_DAMAGE = (
-    *(OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError),
-    *(AttributeError, LookupError, TypeError, ValueError, OverflowError, MemoryError),
-)
+_UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError)
+_INCONSISTENT = (AttributeError, LookupError, TypeError, ValueError, OverflowError, MemoryError)
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """A fitted estimator, and `about`: its factors in order, its class breaks and whatever else maps need."""
+    """What a model file holds.
+
+    Attributes
+    ----------
+    estimator : Classifier
+        A fitted estimator, of a class in `stored_names.CLASSES`.
+    about : dict
+        The model's metadata, in JSON's types: its factors in order, its class breaks and whatever else maps need.
+    """
 
     estimator: Any
     about: dict[str, Any]
 
     def save(self, path: Path) -> None:
+        """Write the model file. Equal models give equal files.
+
+        Parameters
+        ----------
+        path : Path
+            The file to write, or to replace.
+        """
         arrays: dict[str, Array] = {}
         header = {"format": FORMAT, "about": self.about, "estimator": _flatten(self.estimator, "estimator", arrays)}
         members = {_HEADER: json.dumps(header, indent=1, ensure_ascii=False).encode()}
         for name, array in arrays.items():
-            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            buffer = io.BytesIO()
+            np.save(buffer, array, allow_pickle=False)
             members[name] = buffer.getvalue()
         with zipfile.ZipFile(path, "w") as archive:
-            for name, content in members.items():  # without a date, so that equal models give equal files
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+            for name, content in members.items():
+                undated = zipfile.ZipInfo(name)
+                archive.writestr(undated, content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def load_model(path: str | Path) -> SavedModel:
-    """Open a model.headscarp, or the one in a run's folder."""
-    path = Path(path, "model.headscarp") if Path(path).is_dir() else Path(path)
+    """Open a model file. That runs no code from the file, and checks its arrays before they are used.
+
+    Parameters
+    ----------
+    path : str or Path
+        A model.headscarp, or the folder of the run that wrote it.
+
+    Returns
+    -------
+    SavedModel
+        The fitted `estimator`, and its metadata in `about`. ``about["factors"]`` lists the columns that it takes.
+
+    Raises
+    ------
+    DataError
+        If the file is missing, damaged, or from a newer Headscarp.
+
+    Examples
+    --------
+    A run writes the file for you, and ``load_model("results")`` opens it. Here one is written directly.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from headscarp import Forest
+    >>> forest = Forest(10, random_state=0).fit([[5], [8], [35], [40]] * 5, [0, 0, 1, 1] * 5)
+    >>> with TemporaryDirectory() as folder:
+    ...     SavedModel(forest, about={}).save(Path(folder, "model.headscarp"))
+    ...     saved = load_model(folder)
+    >>> saved.estimator.predict_proba([[6], [38]])[:, 1].tolist()
+    [0.0, 1.0]
+    """
+    path = Path(path)
+    if path.is_dir():
+        path = path / "model.headscarp"
     if not path.is_file():
         raise DataError(f"There is no model file {path}.\nName the folder that `headscarp run` wrote.")
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES >> 30} GiB")
-            if archive.getinfo(_HEADER).file_size > _MAX_HEADER_BYTES:
-                raise ValueError(f"its {_HEADER} is larger than {_MAX_HEADER_BYTES >> 20} MiB")
-            header = json.loads(archive.read(_HEADER))
-            if header["format"] > FORMAT:
-                raise DataError(
-                    f"{path.name} has format {header['format']}, from a newer Headscarp.\nUpgrade to open it."
-                )
-            saved = SavedModel(_restore(header["estimator"], archive, set(archive.namelist())), dict(header["about"]))
-        model = saved.estimator
-        if not model.is_sound() or model.predict_proba(np.zeros((1, model.n_features_in_))).shape != (1, 2):
-            raise ValueError("its arrays do not fit together")
-    except _DAMAGE as error:
+        saved = _read(path)
+        _check(saved.estimator)
+    except _UNREADABLE + _INCONSISTENT as error:
         raise DataError(f"{path.name} is damaged or is not a Headscarp model: {error}\nRun the study again.") from None
     return saved
 
 
+def _read(path: Path) -> SavedModel:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES >> 30} GiB")
+        if archive.getinfo(_HEADER).file_size > _MAX_HEADER_BYTES:
+            raise ValueError(f"its {_HEADER} is larger than {_MAX_HEADER_BYTES >> 20} MiB")
+        header = json.loads(archive.read(_HEADER))
+        if header["format"] > FORMAT:
+            raise DataError(f"{path.name} has format {header['format']}, from a newer Headscarp.\nUpgrade to open it.")
+        estimator = _restore(header["estimator"], archive, unread=set(archive.namelist()))
+        return SavedModel(estimator, dict(header["about"]))
+
+
+def _check(model: Any) -> None:
+    """Score one row as a trial, but only once the arrays are known to be safe for the kernels."""
+    if not model.is_sound() or model.predict_proba(np.zeros((1, model.n_features_in_))).shape != (1, 2):
+        raise ValueError("its arrays do not fit together")
+
+
 def _flatten(value: Any, name: str, arrays: dict[str, Array]) -> Any:
+    """A value in JSON's types. Its arrays are put in `arrays`, and only their names are left in their place."""
     if isinstance(value, np.ndarray):
         arrays[f"{name}.npy"] = value
         return {"array": f"{name}.npy"}
     if type(value) not in STORED_CLASSES:
         return value
-    settings = (
-        {field.name: getattr(value, field.name) for field in fields(value)}
-        if is_dataclass(value)
-        else value.get_params(False)
-    )
+    if is_dataclass(value):
+        settings = {field.name: getattr(value, field.name) for field in fields(value)}
+    else:
+        settings = value.get_params(deep=False)
     fitted = {key: part for key, part in vars(value).items() if key.endswith("_")}
 
     def flattened(parts: dict[str, Any]) -> dict[str, Any]:
@@ -89,15 +143,16 @@ def _flatten(value: Any, name: str, arrays: dict[str, Array]) -> Any:
 
 
 def _restore(value: Any, archive: zipfile.ZipFile, unread: set[str]) -> Any:
-    """Each member is read once at most, so that a small file cannot fill the memory with copies."""
+    """Undo `_flatten`. Each member is read once at most, so that a small file cannot fill the memory with copies."""
     if not isinstance(value, dict):
         return value
     if "array" in value:
         unread.remove(value["array"])
-        return np.array(np.load(io.BytesIO(archive.read(value["array"])), allow_pickle=False), order="C")
-    restored = CLASSES[value["class"]](
-        **{ATTRIBUTES.get(key, key): _restore(part, archive, unread) for key, part in value["settings"].items()}
-    )
+        content = io.BytesIO(archive.read(value["array"]))
+        return np.array(np.load(content, allow_pickle=False), order="C")
+    kind = CLASSES[value["class"]]
+    settings = {ATTRIBUTES.get(key, key): _restore(part, archive, unread) for key, part in value["settings"].items()}
+    restored = kind(**settings)
     for key, part in value["fitted"].items():
         if key.startswith("_") or not key.endswith("_"):
             raise ValueError(f"{key} is not a fitted attribute")

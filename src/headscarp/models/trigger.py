@@ -1,4 +1,4 @@
-"""The default model where there is rain: a ground score, plus a term that can only rise with rain."""
+"""The default model where there is rain: susceptibility, plus a term that can only rise with rain."""
 
 from typing import Any, Self
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit, logsumexp, softmax
 from sklearn.base import clone
+from typing_extensions import override
 
 from headscarp.core.arrays import Array
 from headscarp.models.base import Classifier
@@ -17,10 +18,26 @@ _LEAST_POWER, _MOST_POWER = 0.05, 6.0
 
 
 class TriggerModel(Classifier):
-    """log-odds = the ground's log-odds + sum of power x log(1 + rain) + a constant, with every power above 0.
+    """Susceptibility from static factors, raised by the rain that triggers landslides.
 
-    Rain, in millimetres, is in the last `rain_columns` columns. A forest cannot score a storm above the wettest that
-    it has seen; this can. Background weights should be the area that each row stands for, in every storm alike.
+    log-odds = the susceptibility's log-odds + sum of power x log(1 + rain) + a constant, with every power above 0.
+    A forest cannot score a storm above the wettest that it has seen; this can.
+
+    Parameters
+    ----------
+    susceptibility : SusceptibilityModel
+        The model of the static factors. A clone of it is fitted.
+    rain_columns : int, default 1
+        How many of the last columns hold rain, in millimetres.
+
+    Attributes
+    ----------
+    susceptibility_ : SusceptibilityModel
+        The fitted clone.
+    powers_ : ndarray of shape (rain_columns,)
+        The power of each rain column, from 0.05 to 6.
+    constant_ : float
+        Set so that a score of 0.5 means as many landslides as the training storms brought on average.
     """
 
     susceptibility_: SusceptibilityModel
@@ -32,58 +49,103 @@ class TriggerModel(Classifier):
         self.rain_columns = rain_columns
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        table, is_landslide, weight = self._training(X, y, sample_weight)
-        static, wetness = table[:, : -self.rain_columns], np.log1p(table[:, -self.rain_columns :], dtype=float)
-        # Ground that stood through heavy rain proves more than ground that stayed dry. Without this weighting, the
-        # ground model would learn where it happened to rain.
-        exposure = np.exp(wetness @ _powers(wetness, 0, is_landslide, weight))
-        self.susceptibility_ = clone(self.susceptibility).fit(
-            static, is_landslide, weight * np.where(is_landslide, 1, exposure)
-        )
-        ground = logit(self.susceptibility_.predict_proba(static[~is_landslide])[:, 1].clip(1e-6, 1 - 1e-6))
-        self.powers_ = _powers(wetness, ground, is_landslide, weight)
-        # A score of 0.5 then means as many landslides as the training storms brought on average.
-        self.constant_ = float(
-            -logsumexp(wetness[~is_landslide] @ self.powers_, b=weight[~is_landslide] / weight[~is_landslide].sum())
-        )
+        """Fit the susceptibility model, and then the powers of rain.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, factors)
+            The static factors, and then the rain in millimetres. Rain may not be missing.
+        y : array_like of shape (rows,)
+            True or 1 for a landslide.
+        sample_weight : array_like of shape (rows,), optional
+            Those of the landslide rows should sum to the number of landslides. A non-landslide sample's should be
+            the area that it stands for, in every storm alike.
+
+        Returns
+        -------
+        self
+        """
+        table, is_landslide, weight = self._training_data(X, y, sample_weight)
+        static = table[:, : -self.rain_columns]
+        log_rain = np.log1p(table[:, -self.rain_columns :], dtype=float)
+
+        # A slope that stood through heavy rain proves more than one that stayed dry. Without this weighting, the
+        # susceptibility model would learn where it happened to rain.
+        powers_of_rain_alone = _fit_powers(log_rain, 0, is_landslide, weight)
+        rain_effect = np.exp(log_rain @ powers_of_rain_alone)
+        static_weight = weight * np.where(is_landslide, 1, rain_effect)
+        self.susceptibility_ = clone(self.susceptibility).fit(static, is_landslide, static_weight)
+
+        susceptibility = self.susceptibility_.predict_proba(static[~is_landslide])[:, 1]
+        static_log_odds = logit(susceptibility.clip(1e-6, 1 - 1e-6))
+        self.powers_ = _fit_powers(log_rain, static_log_odds, is_landslide, weight)
+
+        area_share = weight[~is_landslide] / weight[~is_landslide].sum()
+        log_mean_rain_effect = logsumexp(log_rain[~is_landslide] @ self.powers_, b=area_share)
+        self.constant_ = float(-log_mean_rain_effect)
         return self
 
-    def _share(self, table: Array) -> Array:
-        ground = self.susceptibility_.predict_proba(table[:, : -self.rain_columns])[:, 1]
-        return self.add_rain(ground, table[:, -self.rain_columns :].T.astype(float))
-
-    def _share_map(self, layers: Array, wanted: Array) -> Array:
-        ground = self.susceptibility_.predict_map(layers[: -self.rain_columns], wanted)
-        return self.add_rain(ground, layers[-self.rain_columns :])
-
+    @override
     def before_rain(self) -> SusceptibilityModel:
         return self.susceptibility_
 
     def add_rain(self, ground: Array, rain_mm: Array) -> Array:
-        """Scores from ground scores, and rain with a plane for each column. Unknown rain gives NaN."""
-        trigger = sum(np.log1p(mm) * power for mm, power in zip(rain_mm, self.powers_.tolist(), strict=True))
-        odds = np.exp(trigger + self.constant_) * ground
-        return np.asarray(odds / (odds + (1 - ground)))
+        """Score a storm from susceptibility that is already known.
 
+        Parameters
+        ----------
+        ground : ndarray
+            The susceptibility from 0 to 1, as `susceptibility_` gives it.
+        rain_mm : ndarray of shape (rain_columns, ...)
+            Rain in millimetres, with a plane for each rain column.
+
+        Returns
+        -------
+        ndarray
+            Scores from 0 to 1. Unknown rain gives NaN.
+        """
+        rain_term = sum(np.log1p(mm) * power for mm, power in zip(rain_mm, self.powers_.tolist(), strict=True))
+        # The two sides of the odds are kept apart, so that a susceptibility of 1 divides nothing by zero.
+        odds_for = np.exp(rain_term + self.constant_) * ground
+        return np.asarray(odds_for / (odds_for + (1 - ground)))
+
+    @override
     def is_sound(self) -> bool:
-        powers_fit = (
-            self.powers_.shape == (self.rain_columns,) and ((self.powers_ > 0) & (self.powers_ <= _MOST_POWER)).all()
+        return bool(
+            self.powers_.shape == (self.rain_columns,)
+            and ((self.powers_ > 0) & (self.powers_ <= _MOST_POWER)).all()
+            and self.n_features_in_ == self.susceptibility_.n_features_in_ + self.rain_columns
+            and abs(self.constant_) < 1000
+            and self.susceptibility_.is_sound()
         )
-        columns_fit = self.n_features_in_ == self.susceptibility_.n_features_in_ + self.rain_columns
-        return bool(powers_fit and columns_fit and abs(self.constant_) < 1000 and self.susceptibility_.is_sound())
+
+    def _score_rows(self, table: Array) -> Array:
+        susceptibility = self.susceptibility_.predict_proba(table[:, : -self.rain_columns])[:, 1]
+        rain_mm = table[:, -self.rain_columns :].T.astype(float)
+        return self.add_rain(susceptibility, rain_mm)
+
+    def _score_map(self, layers: Array, wanted: Array) -> Array:
+        susceptibility = self.susceptibility_.predict_map(layers[: -self.rain_columns], wanted)
+        return self.add_rain(susceptibility, layers[-self.rain_columns :])
 
 
-def _powers(wetness: Array, offset: Array | float, is_landslide: Array, weight: Array) -> Array:
-    """Fit landslides as a Poisson process over all the storms' ground, so that a big storm's count has its say.
+def _fit_powers(log_rain: Array, static_log_odds: Array | float, is_landslide: Array, weight: Array) -> Array:
+    """Fit landslides as a Poisson process over the area of all the storms, so that a big storm's count has its say.
 
-    `offset` is the log-odds of the background rows before rain.
+    `log_rain` is log(1 + millimetres), rows x rain columns. `static_log_odds` is of the non-landslide samples alone.
     """
-    usual = np.full(wetness.shape[1], _USUAL_POWER / wetness.shape[1])
-    ground = wetness[~is_landslide] - np.average(wetness[is_landslide], axis=0, weights=weight[is_landslide])
-    base = offset + np.log(weight[~is_landslide])
+    rain_columns = log_rain.shape[1]
+    usual_powers = np.full(rain_columns, _USUAL_POWER / rain_columns)
+    mean_at_landslides = np.average(log_rain[is_landslide], axis=0, weights=weight[is_landslide])
+    relative_log_rain = log_rain[~is_landslide] - mean_at_landslides
+    static_log_rates = static_log_odds + np.log(weight[~is_landslide])
 
-    def loss(powers: Array) -> tuple[float, Array]:
-        rates, gap = base + ground @ powers, powers - usual
-        return logsumexp(rates) + _PULL / 2 * gap @ gap, softmax(rates) @ ground + _PULL * gap
+    def loss_and_gradient(powers: Array) -> tuple[float, Array]:
+        log_rates = static_log_rates + relative_log_rain @ powers
+        departure = powers - usual_powers
+        loss = logsumexp(log_rates) + _PULL / 2 * departure @ departure
+        gradient = softmax(log_rates) @ relative_log_rain + _PULL * departure
+        return loss, gradient
 
-    return np.asarray(minimize(loss, usual, jac=True, bounds=[(_LEAST_POWER, _MOST_POWER)] * usual.size).x)
+    bounds = [(_LEAST_POWER, _MOST_POWER)] * rain_columns
+    return np.asarray(minimize(loss_and_gradient, usual_powers, jac=True, bounds=bounds).x)

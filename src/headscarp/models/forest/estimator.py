@@ -23,26 +23,42 @@ _COUNT = Interval(Integral, 1, None, closed="left")
 class Forest(Voter):
     """A random forest for two classes, with weighted bootstraps, category splits and missing values.
 
+    Numbers are binned at up to 254 quantiles, and a category is split by its best subset. At each split, missing
+    values go to the better side. Missing values and categories that a split never saw go to the larger side.
+
     Parameters
     ----------
-    n_estimators
+    n_estimators : int, default 100
         The number of trees.
-    criterion
-        "gini" or "entropy".
-    max_features
-        Factors tried at each split: a count, a share, "sqrt", "log2", or None for all.
-    min_samples_leaf
+    criterion : {"gini", "entropy"}, default "gini"
+        The impurity that a split lowers.
+    max_features : int, float, {"sqrt", "log2"} or None, default "sqrt"
+        Factors tried at each split: a count, a share, a function of their number, or None for all.
+    min_samples_leaf : int, default 1
         The fewest distinct rows in a leaf.
-    max_samples
+    max_samples : int or float, optional
         Rows drawn for each tree, with replacement and in proportion to `sample_weight`: a count, a multiple of
-        the number of rows, or None for as many as there are rows.
-    categorical_features
+        the number of rows, or None for as many as there are rows. At most 2,097,151.
+    categorical_features : array_like, optional
         Columns that hold category codes, as positions, names or a mask. A column keeps its 255 commonest codes;
         any other code counts as missing.
-    n_jobs
+    n_jobs : int or None, default -1
         Threads; -1 uses all cores. The result does not depend on it.
-    random_state
+    random_state : int or numpy.random.RandomState, optional
         The seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels seen in `fit`, in sorted order.
+    bins_ : Bins
+        Turns values into one-byte codes.
+    trees_ : Trees
+        The fitted trees.
+
+    References
+    ----------
+    Breiman, L. (2001). Random forests. Machine Learning 45(1), 5-32.
 
     Examples
     --------
@@ -50,6 +66,13 @@ class Forest(Voter):
     >>> forest = Forest(categorical_features=[1], random_state=0).fit(slope_and_rock, [0, 0, 1, 1] * 5)
     >>> forest.predict([[38, 1], [6, 0]]).tolist()
     [1, 0]
+
+    A susceptibility map, from one raster for each factor:
+
+    >>> import numpy as np
+    >>> slope_deg, rock = [[6, 38], [36, 7]], [[0, 0], [1, 1]]
+    >>> forest.predict_map(np.array([slope_deg, rock])).round(1).tolist()
+    [[0.0, 1.0], [1.0, 0.0]]
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -85,21 +108,42 @@ class Forest(Voter):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the trees. A row's weight sets how often it is drawn; a row of weight 0 has no effect at all."""
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : array_like of shape (rows, factors)
+            Numbers or category codes. NaN is a missing value.
+        y : array_like of shape (rows,)
+            Labels of at most two classes, such as 1 for a landslide and 0 for a non-landslide sample.
+        sample_weight : array_like of shape (rows,), optional
+            A row's weight sets how often it is drawn; a row of weight 0 has no effect at all.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        ValueError
+            If there are more than two classes, more than 65,536 factors, or too many rows to draw for one tree.
+        """
         self._validate_params()
-        table, labels, weights = self._training(X, y, sample_weight)
+        table, labels, weights = self._training_data(X, y, sample_weight)
         draws = self._draws(len(table))
         if draws > MAX_DRAWS or table.shape[1] > MAX_FACTORS:
             raise ValueError(
                 f"A tree can draw at most {MAX_DRAWS:,} rows of {MAX_FACTORS:,} columns, not {draws:,} of "
-                f"{table.shape[1]:,}. Set max_samples lower, or use fewer columns."
+                f"{table.shape[1]:,}. Set `max_samples=` lower, or use fewer columns."
             )
         columns = columns_of(table)
         self.bins_ = Bins.fit(columns.T, self._category_mask())
-        self.trees_ = self._grow(self.bins_.encode(columns), labels, weights if np.ptp(weights) else None, draws)
+        unequal_weights = weights if np.ptp(weights) else None
+        self.trees_ = self._grow(self.bins_.encode(columns), labels, unequal_weights, draws)
         return self
 
     def _grow(self, codes: Array, labels: Array, weights: Array | None, draws: int) -> Trees:
+        """Each tree has its own seed, so it does not matter which thread, or which idle `Grower`, grows it."""
         idle: SimpleQueue[Grower] = SimpleQueue()
         for _ in range(min(effective_n_jobs(self.n_jobs), self.n_estimators)):
             idle.put(
@@ -123,15 +167,23 @@ class Forest(Voter):
                 idle.put(grower)
 
         seeds = check_random_state(self.random_state).randint(2**63 - 1, size=self.n_estimators, dtype=np.int64)
-        return Trees.join(self._map(grow, seeds.tolist()))
+        return Trees.join(self._in_threads(grow, seeds.tolist()))
 
     def _draws(self, rows: int) -> int:
+        """The size of each tree's bootstrap sample."""
         if isinstance(self.max_samples, Integral):
             return int(self.max_samples)
         return max(1, round(rows * (self.max_samples or 1)))
 
     def _tries(self) -> int:
-        factors, wanted = self.n_features_in_, self.max_features
-        if isinstance(wanted, str):
-            return max(1, int(np.sqrt(factors) if wanted == "sqrt" else np.log2(factors)))
-        return int(wanted) if isinstance(wanted, Integral) else max(1, int(factors * (wanted or 1)))
+        """The number of factors tried at each split."""
+        factors = self.n_features_in_
+        if self.max_features is None:
+            return int(factors)
+        if isinstance(self.max_features, Integral):
+            return int(self.max_features)
+        if self.max_features == "sqrt":
+            return max(1, int(np.sqrt(factors)))
+        if self.max_features == "log2":
+            return max(1, int(np.log2(factors)))
+        return max(1, int(factors * self.max_features))

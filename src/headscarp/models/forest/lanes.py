@@ -2,6 +2,10 @@
 
 They are written as portable LLVM vector code, so they become AVX-512, AVX2 or NEON as the processor allows.
 None checks bounds: each reads a whole vector from a contiguous array, starting at a flat offset.
+
+Each is a Numba intrinsic, which only compiled code can call. Its Python function runs while that code is compiled,
+and returns a signature and a builder of instructions. The docstrings describe the call as a kernel makes it: without
+the first parameter, which Numba supplies.
 """
 
 import math
@@ -23,7 +27,19 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., int]] = extending.intrin
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Make zeros that start on a cache line, so that no vector straddles two.
+
+    Parameters
+    ----------
+    shape : tuple of int
+        The array's shape.
+    dtype : dtype
+        Its type.
+
+    Returns
+    -------
+    ndarray
+    """
     size = math.prod(shape) * np.dtype(dtype).itemsize
     room = np.zeros(size + 64, np.uint8)
     return np.ndarray(shape, dtype, room, -room.ctypes.data % 64)
@@ -38,6 +54,7 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
 
 
 def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    """A vector with one value in every lane."""
     empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
     first = builder.insert_element(empty, value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
@@ -45,7 +62,24 @@ def _repeat(builder: Any, value: Any, lanes: int) -> Any:
 
 @intrinsic
 def at_most(_: Any, codes: Any, offset: Any, shift: Any, limit: Any) -> Any:
-    """A bit for each of 64 bytes, set where (byte + shift) mod 256 <= limit."""
+    """Test 64 bytes for (byte + shift) mod 256 <= limit.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    codes : ndarray of uint8
+        Holds the bytes.
+    offset : int
+        Where the 64 start.
+    shift, limit : uint8
+        The terms of the test.
+
+    Returns
+    -------
+    int64
+        A bit for each byte, set where it passes.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = builder.load(_pointer(context, builder, signature, arguments, LANES), align=1)
@@ -57,7 +91,22 @@ def at_most(_: Any, codes: Any, offset: Any, shift: Any, limit: Any) -> Any:
 
 @intrinsic
 def non_zero(_: Any, values: Any, offset: Any) -> Any:
-    """A bit for each of 64 integers, set where it is not zero."""
+    """Test 64 integers for not being zero.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    values : ndarray of int
+        Holds the integers.
+    offset : int
+        Where the 64 start.
+
+    Returns
+    -------
+    int64
+        A bit for each integer, set where it is not zero.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         loaded = builder.load(_pointer(context, builder, signature, arguments, LANES), align=1)
@@ -68,7 +117,26 @@ def non_zero(_: Any, values: Any, offset: Any) -> Any:
 
 @intrinsic
 def add_where(_: Any, sums: Any, offset: Any, mask: Any, amount: Any) -> Any:
-    """Add an amount to those of 64 integers whose bit is set in the mask."""
+    """Add an amount to those of 64 integers whose bit is set in a mask.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    sums : ndarray of int
+        Holds the integers.
+    offset : int
+        Where the 64 start.
+    mask : int64
+        A bit for each.
+    amount : int
+        What to add.
+
+    Returns
+    -------
+    None
+        `sums` is changed in place.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer = _pointer(context, builder, signature, arguments, LANES)
@@ -82,7 +150,28 @@ def add_where(_: Any, sums: Any, offset: Any, mask: Any, amount: Any) -> Any:
 
 @intrinsic
 def add_from(_: Any, sums: Any, offset: Any, keys: Any, least: Any, amount: Any) -> Any:
-    """Add an amount to those of 32 integers whose key is at least some value."""
+    """Add an amount to those of 32 integers whose key is at least some value.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    sums : ndarray of int
+        Holds the integers.
+    offset : int
+        Where the 32 start, in both `sums` and `keys`.
+    keys : ndarray of int
+        Of the same type as `sums`.
+    least : int
+        The least key that gets the amount.
+    amount : int
+        What to add.
+
+    Returns
+    -------
+    None
+        `sums` is changed in place.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer = _pointer(context, builder, signature, arguments, FEW_LANES)
@@ -97,17 +186,36 @@ def add_from(_: Any, sums: Any, offset: Any, keys: Any, least: Any, amount: Any)
 
 @intrinsic
 def squared_distances(_: Any, out: Any, offset: Any, points: Any, centre: Any) -> Any:
-    """From a centre to each of 64 points, given as dimensions x 64. The sums never leave the registers."""
+    """Measure from a centre to each of 64 points. The sums never leave the registers.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    out : ndarray of float
+        Receives the squared distances.
+    offset : int
+        Where the 64 start.
+    points : ndarray of shape (dimensions, 64)
+        Of the same type as `out`.
+    centre : ndarray of shape (dimensions,)
+        Of that type too.
+
+    Returns
+    -------
+    None
+        `out` is changed in place.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target = _pointer(context, builder, signature, arguments, LANES)
-        rows, place = (
-            context.make_array(signature.args[index])(context, builder, arguments[index]) for index in (2, 3)
-        )
+        points = context.make_array(signature.args[2])(context, builder, arguments[2])
+        centre = context.make_array(signature.args[3])(context, builder, arguments[3])
         total = cgutils.alloca_once_value(builder, ir.Constant(target.type.pointee, None))
-        with cgutils.for_range(builder, place.nitems) as loop:
-            row = builder.load(builder.gep(builder.bitcast(rows.data, target.type), [loop.index]), align=1)
-            gap = builder.fsub(row, _repeat(builder, builder.load(builder.gep(place.data, [loop.index])), LANES))
+        with cgutils.for_range(builder, centre.nitems) as loop:
+            row = builder.load(builder.gep(builder.bitcast(points.data, target.type), [loop.index]), align=1)
+            coordinate = builder.load(builder.gep(centre.data, [loop.index]))
+            gap = builder.fsub(row, _repeat(builder, coordinate, LANES))
             square = builder.fmul(gap, gap, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
         builder.store(builder.load(total), target, align=1)
@@ -117,7 +225,24 @@ def squared_distances(_: Any, out: Any, offset: Any, points: Any, centre: Any) -
 
 @intrinsic
 def count_below(_: Any, edges: Any, offset: Any, value: Any) -> Any:
-    """How many of 16 floats are less than a value."""
+    """Count how many of 16 floats are less than a value.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    edges : ndarray of float
+        Holds the floats.
+    offset : int
+        Where the 16 start.
+    value : float
+        What they are compared with.
+
+    Returns
+    -------
+    int64
+        From 0 to 16; 0 for NaN.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         loaded = builder.load(_pointer(context, builder, signature, arguments, SEARCH_LANES), align=1)
@@ -129,7 +254,20 @@ def count_below(_: Any, edges: Any, offset: Any, value: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, mask: Any) -> Any:
-    """The position of the lowest set bit of a mask that is not zero."""
+    """Find the lowest set bit of a mask.
+
+    Parameters
+    ----------
+    _ : typing context
+        Supplied by Numba.
+    mask : int64
+        It must not be zero.
+
+    Returns
+    -------
+    int64
+        The bit's position, from 0 to 63.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(1))

@@ -1,5 +1,6 @@
 """Arrange rows, or the cells of an image, in packs of 64 and back again."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -19,15 +20,30 @@ def _aligned(values: Array) -> Array:
 
 
 def _masks(wanted: Array) -> Array:
+    """Flags, 64 to a pack, as one word of bits for each pack."""
     return np.packbits(wanted.reshape(-1, LANES), axis=1, bitorder="little").view("<i8").ravel()
 
 
 def score_rows(scorer: Scorer, codes: Array) -> Array:
-    """Score codes given as factors x rows."""
+    """Score the rows of a table, in packs of 64 consecutive rows.
+
+    Parameters
+    ----------
+    scorer : Scorer
+        The model.
+    codes : ndarray of uint8, shape (factors, rows)
+        From `Bins.encode`.
+
+    Returns
+    -------
+    ndarray of shape (rows,)
+        The scores.
+    """
     factors, rows = codes.shape
     padded = np.pad(codes, ((0, 0), (0, -rows % LANES)))
     packs = _aligned(padded.reshape(factors, -1, LANES).swapaxes(0, 1))
-    return scorer(packs, _masks(np.arange(padded.shape[1]) < rows)).ravel()[:rows]
+    is_real_row = np.arange(padded.shape[1]) < rows
+    return scorer(packs, _masks(is_real_row)).ravel()[:rows]
 
 
 def _patches(planes: Array) -> Array:
@@ -35,14 +51,33 @@ def _patches(planes: Array) -> Array:
     count, height, width = planes.shape
     if height % PATCH or width % PATCH:
         planes = np.pad(planes, ((0, 0), (0, -height % PATCH), (0, -width % PATCH)))
-    words = np.ascontiguousarray(planes).view(np.uint64).reshape(count, -1, PATCH, planes.shape[2] // PATCH)
-    return _aligned(words.transpose(1, 3, 0, 2)).view(np.uint8).reshape(-1, count, LANES)
+    patches_across = planes.shape[2] // PATCH
+    words = np.ascontiguousarray(planes).view(np.uint64).reshape(count, -1, PATCH, patches_across)
+    by_patch = _aligned(words.transpose(1, 3, 0, 2))  # patches down x patches across x planes x a patch's rows
+    return by_patch.view(np.uint8).reshape(-1, count, LANES)
 
 
 def score_image(scorer: Scorer, codes: Array, wanted: Array) -> Array:
-    """Score codes given as factors x height x width. Cells that are not wanted get NaN."""
+    """Score the cells of a raster, in packs of 8 x 8.
+
+    Parameters
+    ----------
+    scorer : Scorer
+        The model.
+    codes : ndarray of uint8, shape (factors, height, width)
+        From `Bins.encode`.
+    wanted : ndarray of bool, shape (height, width)
+        The cells to score.
+
+    Returns
+    -------
+    ndarray of float32, shape (height, width)
+        The scores. Cells that are not wanted get NaN.
+    """
     height, width = wanted.shape
-    scores = scorer(_patches(codes), _masks(_patches(wanted[None]))).astype(np.float32)
-    down = -(-height // PATCH)
-    image = scores.reshape(down, -1, PATCH, PATCH).swapaxes(1, 2).reshape(down * PATCH, -1)
+    masks = _masks(_patches(wanted[None]))
+    scores = scorer(_patches(codes), masks).astype(np.float32)
+    patches_down = math.ceil(height / PATCH)
+    by_patch = scores.reshape(patches_down, -1, PATCH, PATCH)
+    image = by_patch.swapaxes(1, 2).reshape(patches_down * PATCH, -1)
     return np.where(wanted, image[:height, :width], np.float32(np.nan))

@@ -23,23 +23,55 @@ SUBSET_CHILD = 4
 
 @dataclass(frozen=True)
 class Trees:
-    """All trees end to end. Links count from the start of their own tree."""
+    """All trees end to end. Links count from the start of their own tree.
+
+    Attributes
+    ----------
+    nodes : ndarray of NODE
+        Each tree's nodes, root first.
+    subsets : ndarray of int64, shape (category splits, 5)
+        The codes that go left at each category split, and its left child.
+    starts : ndarray of int64, shape (trees + 1, 2)
+        Where each tree begins in `nodes` and in `subsets`. The last row is where they end.
+    """
 
     nodes: Array
     subsets: Array
-    starts: Array  # (trees + 1) x 2: where each tree begins in `nodes` and in `subsets`
+    starts: Array
 
     @classmethod
     def join(cls, grown: list[tuple[Array, Array]]) -> "Trees":
+        """Put single trees end to end.
+
+        Parameters
+        ----------
+        grown : list of (ndarray, ndarray)
+            Each tree's nodes and subsets, as `Grower.grow` gives them.
+
+        Returns
+        -------
+        Trees
+        """
         sizes = [(0, 0)] + [(len(nodes), len(subsets)) for nodes, subsets in grown]
         words = np.concatenate([nodes.view(np.int64) for nodes, _ in grown])  # records copy field by field
-        return cls(words.view(NODE), np.concatenate([subsets for _, subsets in grown]), np.cumsum(sizes, axis=0))
+        all_subsets = np.concatenate([subsets for _, subsets in grown])
+        return cls(words.view(NODE), all_subsets, starts=np.cumsum(sizes, axis=0))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def are_sound(self, factors: int) -> bool:
-        """Whether the kernels, which check no bounds, can safely walk these arrays."""
+        """Check that the kernels, which check no bounds, can safely walk these arrays.
+
+        Parameters
+        ----------
+        factors : int
+            The number of factors that the model takes.
+
+        Returns
+        -------
+        bool
+        """
         starts = self.starts
         laid_out = (
             (self.nodes.dtype, self.subsets.dtype, starts.dtype) == (NODE, np.dtype(np.int64), np.dtype(np.int64))
@@ -56,13 +88,18 @@ class Trees:
 
 
 def _is_tree(nodes: Array, subsets: Array, factors: int) -> bool:
-    kind, link = nodes["kind"], nodes["link"].astype(np.int64)
-    by_category, splits = kind == CATEGORY, np.flatnonzero(kind != LEAF)
+    """Whether every link stays in bounds, and every node but the root has one parent, which comes before it."""
+    kind = nodes["kind"]
+    link = nodes["link"].astype(np.int64)
+    by_category = kind == CATEGORY
     if (kind > LEAF).any() or (nodes["factor"] >= factors).any() or (link[by_category] >= len(subsets)).any():
         return False
     link[by_category] = subsets[link[by_category], SUBSET_CHILD]
+    splits = np.flatnonzero(kind != LEAF)
+    left_children = link[splits]
+    leaf_shares = link[kind == LEAF]
     return (
         len(nodes) == 2 * len(splits) + 1
-        and np.array_equal(np.sort(link[splits]), np.arange(1, len(nodes), 2))
-        and bool((link[splits] > splits).all() and (link[kind == LEAF] <= WHOLE_SHARE).all())
+        and np.array_equal(np.sort(left_children), np.arange(1, len(nodes), 2))
+        and bool((left_children > splits).all() and (leaf_shares <= WHOLE_SHARE).all())
     )

@@ -16,7 +16,22 @@ _ROOM = _BATCH * LANES + 1  # a level holds each row at most once
 
 
 def vote(trees: Trees, packs: Array, wanted: Array) -> Array:
-    """The trees' mean share for each row of `packs` (packs x factors x 64) whose bit is set in `wanted`."""
+    """Average the trees' leaves, for packs of 64 rows.
+
+    Parameters
+    ----------
+    trees : Trees
+        Sound ones: no bounds are checked.
+    packs : ndarray of uint8, shape (packs, factors, 64)
+        The rows' codes, in one contiguous array.
+    wanted : ndarray of int64, shape (packs,)
+        A bit for each row that is to be scored.
+
+    Returns
+    -------
+    ndarray of shape (packs, 64)
+        The trees' mean share of the second class; 0 for a row that is not wanted.
+    """
     sums = aligned_zeros((len(packs), LANES), np.uint32)
     queues = np.empty((4, 2 * _ROOM), np.int64)
     for start in range(0, len(packs), _BATCH):
@@ -34,12 +49,14 @@ def _push(queue: Array, size: int, place: int, mask: int, wanted: bool) -> int:
 
 @step
 def _waiting(queue: Array, index: int) -> tuple[int, int, int]:
+    """The node, the pack and the mask of rows of one item in a queue. In the queue of leaves, the node is its share."""
     place = queue[2 * index] & 0xFFFFFFFFFFFF
     return place // _BATCH, place % _BATCH, queue[2 * index + 1]
 
 
 @step
 def _descend(below: Array, size: int, child: int, pack: int, mask: int, left: int) -> int:
+    """Queue a pack's rows at the two children of a node. `left` has a bit for each row that goes left."""
     size = _push(below, size, child * _BATCH + pack, mask & left, mask & left != 0)
     return _push(below, size, (child + 1) * _BATCH + pack, mask & ~left, mask & ~left != 0)
 
@@ -48,7 +65,10 @@ def _descend(below: Array, size: int, child: int, pack: int, mask: int, left: in
 def _sort_by_kind(
     nodes: Array, arrived: Array, size: int, at_categories: Array, at_leaves: Array
 ) -> tuple[int, int, int]:
-    """Move packs at categories and at leaves to their own queues. Leaves with a share of 0 add nothing."""
+    """Move packs at categories and at leaves to their own queues. Leaves with a share of 0 add nothing.
+
+    Returns how many wait at number splits (still in `arrived`), at category splits and at leaves.
+    """
     numbers = categories = leaves = 0
     for index in range(size // 2):
         place, mask = arrived[2 * index], arrived[2 * index + 1]
@@ -63,6 +83,7 @@ def _sort_by_kind(
 
 @step
 def _split_numbers(nodes: Array, packs: Array, queue: Array, count: int, below: Array) -> int:
+    """Send packs through their number splits to the level `below`, and return that queue's size."""
     size = 0
     for index in range(count):
         place, pack, mask = _waiting(queue, index)
@@ -76,6 +97,7 @@ def _split_numbers(nodes: Array, packs: Array, queue: Array, count: int, below: 
 def _split_categories(
     nodes: Array, subsets: Array, packs: Array, queue: Array, count: int, below: Array, size: int
 ) -> int:
+    """Send packs through their category splits to the level `below`, and return that queue's new size."""
     for index in range(count):
         place, pack, mask = _waiting(queue, index)
         factor, subset = nodes[place]["factor"], subsets[nodes[place]["link"]]
@@ -83,7 +105,8 @@ def _split_categories(
         while rest:  # once for each category in the pack
             code = np.int64(packs[pack, factor, lowest_bit(rest)])
             same = at_most(packs, (pack * packs.shape[1] + factor) * LANES, -code, 0)
-            left |= same & -((subset[code >> 6] >> (code & 63)) & 1)
+            goes_left = (subset[code >> 6] >> (code & 63)) & 1
+            left |= same & -goes_left  # -1 has every bit set
             rest &= ~same
         size = _descend(below, size, subset[SUBSET_CHILD], pack, mask, left)
     return size
@@ -91,12 +114,11 @@ def _split_categories(
 
 @lean_kernel
 def _vote(nodes: Array, subsets: Array, starts: Array, packs: Array, wanted: Array, sums: Array, queues: Array) -> None:
-    level, below, at_leaves, at_categories = (
-        queues[0],
-        queues[1],
-        queues[2],
-        queues[3][: queues.shape[1] * (subsets.size > 0)],
-    )
+    """For each tree, queue every pack at the root and go down level by level, adding leaves' shares to `sums`."""
+    level, below = queues[0], queues[1]
+    at_leaves = queues[2]
+    category_room = queues.shape[1] if subsets.size else 0  # an empty queue tells `_sort_by_kind` to skip categories
+    at_categories = queues[3][:category_room]
     for tree in range(len(starts) - 1):
         own_nodes, own_subsets = nodes[starts[tree, 0] :], subsets[starts[tree, 1] :]
         size = 0
