@@ -1,6 +1,6 @@
-"""How far each pixel has become barer and brighter than ground that looked like it before.
+"""Change detection: how far each pixel has become barer and brighter than others that looked like it before.
 
-Comparing with like ground, and not with the pixel's own past, is what lets a change of season pass: when all the
+Comparing with like pixels, and not with the pixel's own past, is what lets a change of season pass: when all the
 forest has lost its leaves, none of it stands out.
 """
 
@@ -18,21 +18,46 @@ from headscarp.imagery.fits import FEWEST_PIXELS, ndvi_of, spread_of
 from headscarp.terrain.surface import slope_of
 
 SCORE, ELIGIBLE, GLARE = range(3)  # the planes of `Change.read`
-_GROUPS = 16  # of like ground, by NDVI before
+# The planes of `_measures`. Those from _NDVI_AFTER on are compared with what is usual in a group.
+_NDVI_BEFORE, _SLOPE_DEG, _NDVI_AFTER, _LOG_RED_AFTER, _LOG_NIR_AFTER, _LOG_RED_BEFORE = range(6)
+_GROUPS = 16  # of like pixels, by NDVI before
 _THRESHOLDS = (3.5, 6.0)  # the least and the most, in standard deviations
 _LEAST_SPREAD = (0.005, 0.01, 0.01, 0.03)  # in NDVI and the logarithms of the bands; for images with hardly any noise
 
 
 @dataclass(frozen=True)
 class Change:
+    """What is usual between two dates, for groups of pixels that had a like NDVI on the first.
+
+    Attributes
+    ----------
+    before, after : CorrectedScene
+        The two dates.
+    relief : Relief
+        The terrain under them.
+    min_slope_deg : float
+        A landslide must be steeper than this, in degrees.
+    ndvi_before : ndarray of shape (groups,)
+        Each group's median NDVI before, in rising order.
+    usual, spread : ndarray of shape (4, groups)
+        Each group's median and robust standard deviation of NDVI, log red and log near infrared after, and of log red
+        before.
+    bare_ndvi : float
+        A pixel that was below this had no vegetation to lose.
+    scatter : float
+        The robust standard deviation of reddening plus loss of NDVI, which scores are divided by; at least 1.
+    threshold : float
+        The score that a scar must reach, from 3.5 to 6 standard deviations.
+    """
+
     before: CorrectedScene
     after: CorrectedScene
     relief: Relief
     min_slope_deg: float
-    greenness: Array  # the typical NDVI before of each group
-    usual: Array  # for each group: NDVI, log red and log near infrared after, and log red before
+    ndvi_before: Array
+    usual: Array
     spread: Array
-    bare_ndvi: float  # ground below this had no vegetation to lose
+    bare_ndvi: float
     scatter: float = 1.0
     threshold: float = 0.0
 
@@ -40,32 +65,56 @@ class Change:
     def fit(
         cls, before: CorrectedScene, after: CorrectedScene, grid: Grid, relief: Relief, min_slope_deg: float
     ) -> Change:
+        """Learn the usual change, and the threshold, from a sample of the pixels.
+
+        Parameters
+        ----------
+        before, after : CorrectedScene
+            The two dates.
+        grid : Grid
+            The area to sample, in metres.
+        relief : Relief
+            The terrain.
+        min_slope_deg : float
+            In degrees. Only steeper pixels are learnt from, if there are enough of them.
+
+        Returns
+        -------
+        Change
+
+        Raises
+        ------
+        DataError
+            If too few pixels are clear on both dates.
+        """
         windows = sample_windows(grid, before.scene, after.scene)
         pixels = sampled(lambda tile: _measures(before, after, relief, tile), windows) if windows else np.empty((6, 0))
         pixels = pixels[:, np.isfinite(pixels).all(axis=0)]
         if pixels.shape[1] < FEWEST_PIXELS:
             raise DataError(
-                f"{before.scene.name} and {after.scene.name} have too little clear ground in common.\n"
+                f"{before.scene.name} and {after.scene.name} have too few clear pixels in common.\n"
                 "Check their places and masks."
             )
-        steep = pixels[1] > min_slope_deg
-        pixels = pixels[:, steep] if steep.sum() >= 10 * FEWEST_PIXELS else pixels
-        groups = np.array_split(
-            pixels[:, np.argsort(pixels[0], kind="stable")], min(_GROUPS, pixels.shape[1] // FEWEST_PIXELS), axis=1
-        )
+        steep = pixels[_SLOPE_DEG] > min_slope_deg
+        if steep.sum() >= 10 * FEWEST_PIXELS:
+            pixels = pixels[:, steep]
+
+        by_ndvi = pixels[:, np.argsort(pixels[_NDVI_BEFORE], kind="stable")]
+        groups = np.array_split(by_ndvi, min(_GROUPS, pixels.shape[1] // FEWEST_PIXELS), axis=1)
         medians = np.array([np.median(group, axis=1) for group in groups]).T
-        spread = np.maximum([[spread_of(row) for row in group[2:]] for group in groups], _LEAST_SPREAD).T
-        barest, typical = np.quantile(pixels[0], [0.01, 0.5])
+        spreads = [[spread_of(measure) for measure in group[_NDVI_AFTER:]] for group in groups]
+        barest, typical = np.quantile(pixels[_NDVI_BEFORE], [0.01, 0.5])
         change = cls(
             before,
             after,
             relief,
             min_slope_deg,
-            medians[0],
-            medians[2:],
-            spread,
-            float(barest + 0.4 * (typical - barest)),
+            ndvi_before=medians[_NDVI_BEFORE],
+            usual=medians[_NDVI_AFTER:],
+            spread=np.maximum(spreads, _LEAST_SPREAD).T,
+            bare_ndvi=float(barest + 0.4 * (typical - barest)),
         )
+
         redder, barer, _ = change._departures(pixels)
         scatter = max(spread_of(redder + barer), 1.0)
         # Noise is as likely to green and darken a pixel as to do the opposite, so that side shows how far it reaches.
@@ -73,19 +122,41 @@ class Change:
         return replace(change, scatter=scatter, threshold=float(np.clip(reach, *_THRESHOLDS)))
 
     def read(self, tile: Grid) -> Array:
-        """The SCORE in standard deviations, NaN where either date is hidden; whether the pixel is ELIGIBLE to be a
-        landslide, being steep and once vegetated; and its GLARE, the logarithm of its excess of infrared.
+        """Map the change.
+
+        Parameters
+        ----------
+        tile : Grid
+            The pixels to read.
+
+        Returns
+        -------
+        ndarray of float32, shape (3, height, width)
+            The `SCORE` in standard deviations, NaN where either date is hidden; whether the pixel is `ELIGIBLE` to be
+            a landslide, being steep and once vegetated; and its `GLARE`, the logarithm of its excess of infrared.
         """
         measures = _measures(self.before, self.after, self.relief, tile)
         redder, barer, glare = self._departures(measures)
-        eligible = (measures[1] > self.min_slope_deg) & (measures[0] > self.bare_ndvi)
+        eligible = (measures[_SLOPE_DEG] > self.min_slope_deg) & (measures[_NDVI_BEFORE] > self.bare_ndvi)
         return np.array([_score(redder, barer, self.scatter), eligible, glare], np.float32)
 
     def _departures(self, measures: Array) -> tuple[Array, Array, Array]:
-        group = np.searchsorted(((self.greenness[1:] + self.greenness[:-1]) / 2).astype(np.float32), measures[0])
-        usual, spread = (values.astype(np.float32)[:, group] for values in (self.usual, self.spread))
-        greener, redder, was_redder = (measures[[2, 3, 5]] - usual[[0, 1, 3]]) / spread[[0, 1, 3]]
-        return redder - np.maximum(was_redder - 1, 0), -greener, measures[4] - usual[2]  # a road was bright before too
+        """How much redder and barer than its group each pixel is, in standard deviations; and its glare."""
+        group_limits = ((self.ndvi_before[1:] + self.ndvi_before[:-1]) / 2).astype(np.float32)
+        group = np.searchsorted(group_limits, measures[_NDVI_BEFORE])
+
+        def excess(plane: int) -> Array:
+            usual = self.usual[plane - _NDVI_AFTER].astype(np.float32)
+            return np.asarray(measures[plane] - usual[group])
+
+        def z_score(plane: int) -> Array:
+            spread = self.spread[plane - _NDVI_AFTER].astype(np.float32)
+            return np.asarray(excess(plane) / spread[group])
+
+        already_red = np.maximum(z_score(_LOG_RED_BEFORE) - 1, 0)  # a road was bright before too
+        redder = z_score(_LOG_RED_AFTER) - already_red
+        barer = -z_score(_NDVI_AFTER)
+        return redder, barer, excess(_LOG_NIR_AFTER)
 
 
 def _score(redder: Array, barer: Array, scatter: float) -> Array:
@@ -97,4 +168,5 @@ def _measures(before: CorrectedScene, after: CorrectedScene, relief: Relief, til
     """NDVI before and slope; then NDVI and the logarithms of both bands after, and of red before."""
     gradient = relief.gradient(tile)
     old, new = before.read(tile, gradient), after.read(tile, gradient)
-    return np.array([ndvi_of(old), slope_of(*gradient), ndvi_of(new), *np.log(np.maximum([*new, old[0]], 1e-6))])
+    log_bands = np.log(np.maximum([new[0], new[1], old[0]], 1e-6))
+    return np.array([ndvi_of(old), slope_of(*gradient), ndvi_of(new), *log_bands])

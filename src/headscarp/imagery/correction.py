@@ -1,7 +1,11 @@
-"""Take the shading of the relief out of a scene, and bring it to the radiometry of a reference date."""
+"""Topographic correction and radiometric normalisation of a scene.
+
+The first takes the shading of the relief out of it. The second brings it to the radiometry of a reference date.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -20,83 +24,189 @@ from headscarp.io.rasters import kept_open
 from headscarp.terrain.scales import interpolate
 from headscarp.terrain.surface import derivatives, illumination
 
-LEAST_LIGHT = 0.05  # ground with less direct sun is in its own shadow, where a correction would only enlarge noise
-_LEAST_GRADIENT = 0.05  # flat ground says nothing of k
-_WINDOW, _WINDOWS_ACROSS, _MOST_PIXELS = 96, 8, 150_000
+LEAST_LIGHT = 0.05  # a slope with less direct sun is in its own shadow, where a correction would only enlarge noise
+_LEAST_GRADIENT = 0.05  # flat terrain says nothing of k
+_WINDOW = 96  # pixels across
+_WINDOWS_ACROSS = 8
+_MOST_PIXELS = 150_000
 
 
 def sample_windows(grid: Grid, *scenes: Scene) -> list[Grid]:
-    """Where fits are made: all that some scenes share of a grid if that is small, else 64 windows spread over it."""
+    """Choose where fits are made.
+
+    Parameters
+    ----------
+    grid : Grid
+        The whole area.
+    *scenes : Scene
+        Only the part of `grid` that all of them cover is used.
+
+    Returns
+    -------
+    list of Grid
+        All of that part if it is small, else up to 64 windows spread over it. Empty if there is no such part.
+    """
     for scene in scenes:
         grid = window_of(grid, scene.grid)
+    if not grid.size:
+        return []
     if grid.size <= (_WINDOW * _WINDOWS_ACROSS) ** 2:
-        return [grid] if grid.size else []
-    tops, lefts = (
-        np.linspace(first, max(first, last - _WINDOW), min(_WINDOWS_ACROSS, -(-(last - first) // _WINDOW)))
-        .astype(int)
-        .tolist()
-        for first, last in ((grid.top, grid.bottom), (grid.left, grid.right))
-    )
+        return [grid]
+    tops = _window_starts(grid.top, grid.bottom)
+    lefts = _window_starts(grid.left, grid.right)
     return [grid.window(top, left, top + _WINDOW, left + _WINDOW).overlap(grid) for top in tops for left in lefts]
 
 
-def sampled(read: Callable[[Grid], Array], windows: list[Grid]) -> Array:
-    """Planes x pixels, thinned evenly to a size that fits need."""
+def _window_starts(start: int, stop: int) -> list[int]:
+    """Where windows begin, spread evenly along one axis."""
+    count = min(_WINDOWS_ACROSS, math.ceil((stop - start) / _WINDOW))
+    last_start = max(start, stop - _WINDOW)
+    return [int(position) for position in np.linspace(start, last_start, count)]
 
-    def some(first: int) -> Array:
+
+def sampled(read: Callable[[Grid], Array], windows: list[Grid]) -> Array:
+    """Read some windows, and thin their pixels evenly to a number that fits need.
+
+    Parameters
+    ----------
+    read : callable
+        Gives planes x height x width for a window.
+    windows : list of Grid
+        From `sample_windows`; at least one.
+
+    Returns
+    -------
+    ndarray of shape (planes, pixels)
+        At most 150,000 pixels.
+    """
+
+    def read_batch(first: int) -> Array:
         with kept_open():
             parts = map(read, windows[first : first + _WINDOWS_ACROSS])
             return np.hstack([planes.reshape(len(planes), -1) for planes in parts])
 
-    pixels = np.hstack(run_tasks(some, range(0, len(windows), _WINDOWS_ACROSS), "Fitting images"))
-    return pixels[:, :: -(-pixels.shape[1] // _MOST_PIXELS)]
+    pixels = np.hstack(run_tasks(read_batch, range(0, len(windows), _WINDOWS_ACROSS), "Fitting images"))
+    stride = math.ceil(pixels.shape[1] / _MOST_PIXELS)
+    return pixels[:, ::stride]
 
 
 @dataclass(frozen=True)
 class Relief:
-    """Heights on any grid, from a DEM whose cells are `step` times as wide as the image's."""
+    """The terrain under an image.
+
+    Attributes
+    ----------
+    heights : callable
+        Gives the DEM's elevations on any grid, in metres.
+    step : int, default 1
+        How many times as wide as the image's pixels the DEM's cells are.
+    """
 
     heights: Callable[[Grid], Array]
     step: int = 1
 
     def gradient(self, tile: Grid) -> Array:
-        """The rise to the east and north. A coarser DEM has no more to tell than it does on its own cells."""
+        """Compute the terrain's gradient.
+
+        A coarser DEM has no more to tell than it does on its own cells, so its gradient is interpolated from those.
+
+        Parameters
+        ----------
+        tile : Grid
+            Some of the image's pixels, in metres.
+
+        Returns
+        -------
+        ndarray of float32, shape (2, height, width)
+            The rise to the east and to the north, in metres per metre. NaN off the DEM.
+        """
         window = tile if self.step == 1 else tile.coarser(self.step).padded(1)
-        coarse = derivatives(self.heights(window.padded(1)), window.cell_size)[:2]
+        gradient = derivatives(self.heights(window.padded(1)), window.cell_size)[:2]
         if self.step == 1:
-            return coarse
-        for axis in (1, 2):  # cells just past the DEM's edge take their neighbour's, so that none inside is lost
-            for shift in (1, -1) if np.isnan(coarse).any() else ():
-                coarse = np.where(
-                    np.isnan(coarse), ndimage.shift(coarse, np.eye(3)[axis] * shift, order=0, mode="nearest"), coarse
-                )
+            return gradient
         fine = np.empty((2, *tile.shape), np.float32)
-        interpolate(coarse, self.step, tile.top - window.top * self.step, tile.left - window.left * self.step, fine)
+        first_row = tile.top - window.top * self.step
+        first_column = tile.left - window.left * self.step
+        interpolate(_extended(gradient), self.step, first_row, first_column, fine)
         return fine
+
+
+def _extended(gradient: Array) -> Array:
+    """Cells just past the DEM's edge take their neighbour's gradient, so that interpolation loses none inside it."""
+    if not np.isnan(gradient).any():
+        return gradient
+    for shift in ((0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)):
+        neighbours = ndimage.shift(gradient, shift, order=0, mode="nearest")
+        gradient = np.where(np.isnan(gradient), neighbours, gradient)
+    return gradient
 
 
 @dataclass(frozen=True)
 class CorrectedScene:
-    """A scene and its fits. `light_correlation` has red's, near infrared's and NDVI's, before and after."""
+    """A scene and its fitted corrections, which are applied as its pixels are read.
+
+    Attributes
+    ----------
+    scene : Scene
+        The image as it came.
+    relief : Relief, optional
+        The terrain, if there is a topographic correction.
+    k : tuple of float
+        The Minnaert constants of red and near infrared, from 0 to 1.
+    normalisation : Normalisation, optional
+        The lines that bring it to a reference date.
+    light_correlation : dict, optional
+        For "red", "nir" and "ndvi": the correlation with illumination before and after the topographic correction.
+    samples : dict
+        What `pixels` has given, by its windows. It is kept to save reading them again.
+    """
 
     scene: Scene
     relief: Relief | None = None
     k: tuple[float, ...] = (0.0, 0.0)
     normalisation: Normalisation | None = None
     light_correlation: dict[str, tuple[float, float]] | None = None
-    samples: dict[tuple[Grid, ...], Array] = field(default_factory=dict)  # kept, to save reading them again
+    samples: dict[tuple[Grid, ...], Array] = field(default_factory=dict)
 
     def pixels(self, windows: list[Grid]) -> Array:
-        if (found := self.samples.get(tuple(windows))) is None:
-            found = self.samples[tuple(windows)] = sampled(self.read, windows)
-        return found
+        """Give a sample of the corrected pixels, which is read only once.
+
+        Parameters
+        ----------
+        windows : list of Grid
+            From `sample_windows`.
+
+        Returns
+        -------
+        ndarray of shape (2, pixels)
+            Red and near infrared.
+        """
+        key = tuple(windows)
+        if key not in self.samples:
+            self.samples[key] = sampled(self.read, windows)
+        return self.samples[key]
 
     def read(self, tile: Grid, gradient: Array | None = None) -> Array:
-        """Red and near infrared; NaN where they are hidden, in shadow or off the DEM."""
+        """Read the corrected bands.
+
+        Parameters
+        ----------
+        tile : Grid
+            The pixels to read.
+        gradient : ndarray of shape (2, height, width), optional
+            `Relief.gradient` of the tile, if it is at hand.
+
+        Returns
+        -------
+        ndarray of shape (2, height, width)
+            Red and near infrared; NaN where they are hidden, in shadow or off the DEM.
+        """
         bands = self.scene.read(tile)
         if self.relief and self.scene.sun:
-            light = illumination(self.relief.gradient(tile) if gradient is None else gradient, *self.scene.sun)
-            bands = _flattened(bands, light, self.k, self.scene.sun[0])
+            if gradient is None:
+                gradient = self.relief.gradient(tile)
+            light = illumination(gradient, *self.scene.sun)
+            bands = _minnaert_corrected(bands, light, self.k, self.scene.sun[0])
         if self.normalisation:
             for band, gain, bias in zip(bands, self.normalisation.gain, self.normalisation.bias, strict=True):
                 band *= gain
@@ -104,17 +214,29 @@ class CorrectedScene:
         return bands
 
     def ndvi(self, tile: Grid) -> Array:
+        """Compute NDVI from the corrected bands.
+
+        Parameters
+        ----------
+        tile : Grid
+            The pixels to read.
+
+        Returns
+        -------
+        ndarray of shape (height, width)
+            From -1 to 1; NaN where the bands are.
+        """
         return ndvi_of(self.read(tile))
 
 
 def _log_light(light: Array, sun_elevation_deg: float) -> Array:
-    return np.asarray(
-        np.log(np.where(light >= LEAST_LIGHT, light, np.nan) / float(np.sin(np.radians(sun_elevation_deg))))
-    )
+    """The logarithm of illumination over that of flat terrain; NaN in shadow."""
+    light_on_flat = float(np.sin(np.radians(sun_elevation_deg)))
+    return np.asarray(np.log(np.where(light >= LEAST_LIGHT, light, np.nan) / light_on_flat))
 
 
-def _flattened(bands: Array, light: Array, k: tuple[float, ...], sun_elevation_deg: float) -> Array:
-    """Minnaert: radiance x (light on flat ground / light here)^k."""
+def _minnaert_corrected(bands: Array, light: Array, k: tuple[float, ...], sun_elevation_deg: float) -> Array:
+    """Minnaert: radiance x (light on flat terrain / light here)^k. It changes `bands` in place."""
     log_light = _log_light(light, sun_elevation_deg)
     for band, power in zip(bands, k, strict=True):
         band *= np.exp(-power * log_light)
@@ -124,11 +246,40 @@ def _flattened(bands: Array, light: Array, k: tuple[float, ...], sun_elevation_d
 def correct(
     scene: Scene, grid: Grid, relief: Relief | None, notes: Notes, reference: CorrectedScene | None = None
 ) -> CorrectedScene:
-    """Fit a scene's correction over a grid in metres: for relief if given, then towards a `reference`."""
+    """Fit a scene's corrections: Minnaert's for the terrain, and then a normalisation on pseudo-invariant features.
+
+    Parameters
+    ----------
+    scene : Scene
+        The image to correct.
+    grid : Grid
+        The area to fit on, in metres.
+    relief : Relief or None
+        The terrain; None for no topographic correction.
+    notes : Notes
+        Receives the fits, and warnings of weak ones.
+    reference : CorrectedScene, optional
+        The date to normalise to. By default there is no normalisation.
+
+    Returns
+    -------
+    CorrectedScene
+
+    Raises
+    ------
+    OverlapError
+        If the scene does not overlap the area, or the DEM.
+    DataError
+        If there is a `relief`, and the sun's position is unknown.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
+    """
     windows = sample_windows(grid, scene)
     if not windows:
         raise OverlapError(f"{scene.name} does not overlap the area.\nCheck that it is the right file, and its CRS.")
-    corrected = _for_relief(scene, relief, windows, notes) if relief else CorrectedScene(scene)
+    corrected = _fit_topographic_correction(scene, relief, windows, notes) if relief else CorrectedScene(scene)
     if reference is None:
         return corrected
     shared = sample_windows(grid, scene, reference.scene)
@@ -137,7 +288,7 @@ def correct(
         notes.add(
             "warning",
             scene.name,
-            f"too little ground is clear in both it and {reference.scene.name}, so it is not normalised",
+            f"too few pixels are clear in both it and {reference.scene.name}, so it is not normalised",
         )
     else:
         quality = "agreement {:.2f} and {:.2f}, error {:.0%} and {:.0%}".format(*fit.agreement, *fit.error)
@@ -150,15 +301,14 @@ def correct(
     return replace(corrected, normalisation=fit, samples={})
 
 
-def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes) -> CorrectedScene:
+def _fit_topographic_correction(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes) -> CorrectedScene:
     if scene.sun is None or not 0 < scene.sun[0] <= 90:
         raise DataError(
             f"{scene.name} does not say where the sun stood.\n"
             f"Set {scene.source.setting('sun_elevation')} and {scene.source.setting('sun_azimuth')}, in degrees."
         )
-    bands, gradient = np.split(
-        sampled(lambda tile: np.concatenate([scene.read(tile), relief.gradient(tile)]), windows), 2
-    )
+    pixels = sampled(lambda tile: np.concatenate([scene.read(tile), relief.gradient(tile)]), windows)
+    bands, gradient = np.split(pixels, 2)
     if np.isnan(gradient).all():
         raise OverlapError(
             f"{scene.name} does not overlap the DEM.\nCheck that both are the right files, and their CRS."
@@ -175,14 +325,15 @@ def _for_relief(scene: Scene, relief: Relief, windows: list[Grid], notes: Notes)
                 scene.name,
                 f"Minnaert k for {role} came out as {power:.2f}, which shading cannot cause; {bounded:g} is used",
             )
-    after = _flattened(bands.copy(), light, k, scene.sun[0])
-    pairs = zip((*ROLES, "ndvi"), (*bands, ndvi_of(bands)), (*after, ndvi_of(after)), strict=True)
-    hidden = np.isnan(after[0])[np.isfinite(light)].mean()
+
+    corrected = _minnaert_corrected(bands.copy(), light, k, scene.sun[0])
+    hidden_share = np.isnan(corrected[0])[np.isfinite(light)].mean()
     notes.add(
         "read",
         scene.name,
-        "Minnaert k is {:.2f} for red and {:.2f} for near infrared; ".format(*k)
-        + f"{hidden:.0%} is hidden or in shadow",
+        f"Minnaert k is {k[0]:.2f} for red and {k[1]:.2f} for near infrared; {hidden_share:.0%} is hidden or in shadow",
     )
-    correlations = {name: (correlation(old, light), correlation(new, light)) for name, old, new in pairs}
-    return CorrectedScene(scene, relief, k, None, correlations, {tuple(windows): after})
+    before = {"red": bands[0], "nir": bands[1], "ndvi": ndvi_of(bands)}
+    after = {"red": corrected[0], "nir": corrected[1], "ndvi": ndvi_of(corrected)}
+    correlations = {name: (correlation(before[name], light), correlation(after[name], light)) for name in before}
+    return CorrectedScene(scene, relief, k, light_correlation=correlations, samples={tuple(windows): corrected})

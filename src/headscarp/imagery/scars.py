@@ -15,44 +15,88 @@ from headscarp.core.tasks import run_tasks
 from headscarp.imagery.change import ELIGIBLE, GLARE, SCORE
 
 _AROUND = np.ones((3, 3), bool)
-_MARGIN, _WIDEST = 4, 2048  # pixels round a patch that are looked at; and across the widest patch
+_MARGIN = 4  # pixels round a patch that are looked at
+_WIDEST = 2048  # pixels across the widest patch
 _LEAST_ELIGIBLE = 0.2  # of a patch; a flood that widens a river bed also clips its steep banks
 _MOST_SKIRT = 0.1  # faint pixels more than one away from a patch's core, as a share of that core
 _GLARING = 7  # a fainter patch's skirt is only noise
 
+_Pixel = tuple[int, int]  # a row and a column of the whole grid
+
 
 @dataclass(frozen=True)
 class Scar:
+    """A detected landslide scar.
+
+    Attributes
+    ----------
+    outline : shapely.MultiPolygon
+        In the grid's coordinates.
+    confidence : float
+        From 0 to 1: 0.5 if its mean score is at the threshold, and 0.75 at twice that. It is not a probability.
+    """
+
     outline: shapely.Geometry
     confidence: float
 
 
 def find_scars(change: TiledArray, threshold: float, least_pixels: int) -> tuple[list[Scar], Counter[str]]:
-    """Patches above half the threshold that reach it somewhere, and how many were turned down for each reason.
+    """Outline the patches above half the threshold that reach it somewhere (hysteresis thresholding).
 
     A patch is judged whole, even across tiles, and is known by its highest pixel.
+
+    Parameters
+    ----------
+    change : TiledArray
+        The planes of `Change.read`.
+    threshold : float
+        In standard deviations.
+    least_pixels : int
+        The size of the smallest scar.
+
+    Returns
+    -------
+    scars : list of Scar
+        In an order that does not depend on the tiles.
+    turned_down : Counter
+        How many patches were turned down as "cloud", as "flat" (or already bare) and as "small".
     """
 
-    def search(tile: Grid) -> dict[tuple[int, int], list[Scar] | str]:
-        score, eligible, _ = change.read(tile)
-        patches, count = ndimage.label(score >= threshold / 2, _AROUND)
-        seeds = np.flatnonzero((score >= threshold) & (eligible == 1))
-        seeded, first = np.unique(patches.flat[seeds], return_index=True)
-        sizes = np.bincount(patches.ravel(), minlength=count + 1)
-        sizes[np.concatenate([patches[[0, -1]].ravel(), patches[:, [0, -1]].ravel()])] = least_pixels  # they may go on
-        rows, columns = np.divmod(seeds[first[sizes[seeded] >= least_pixels]], tile.shape[1])
-        cells = zip((rows + tile.top).tolist(), (columns + tile.left).tolist(), strict=True)
-        return dict(
-            _judge(*_patch_at(change, row, column, threshold), threshold, least_pixels) for row, column in cells
-        )
+    def search(tile: Grid) -> dict[_Pixel, list[Scar] | str]:
+        verdicts = {}
+        for row, column in _seeds(change, tile, threshold, least_pixels):
+            window, planes, patch = _patch_at(change, row, column, threshold)
+            peak, verdict = _judge(window, planes, patch, threshold, least_pixels)
+            verdicts[peak] = verdict
+        return verdicts
 
-    verdicts = {
-        key: verdict
-        for found in run_tasks(search, change.grid.tiles(change.tile_shape), "Finding scars")
-        for key, verdict in found.items()
-    }
-    scars = [scar for _, verdict in sorted(verdicts.items()) if not isinstance(verdict, str) for scar in verdict]
-    return scars, Counter(verdict for verdict in verdicts.values() if isinstance(verdict, str))
+    verdicts: dict[_Pixel, list[Scar] | str] = {}
+    for found in run_tasks(search, change.grid.tiles(change.tile_shape), "Finding scars"):
+        verdicts |= found
+
+    scars: list[Scar] = []
+    turned_down: Counter[str] = Counter()
+    for _, verdict in sorted(verdicts.items()):
+        if isinstance(verdict, str):
+            turned_down[verdict] += 1
+        else:
+            scars += verdict
+    return scars, turned_down
+
+
+def _seeds(change: TiledArray, tile: Grid, threshold: float, least_pixels: int) -> list[_Pixel]:
+    """One eligible pixel at or above the threshold from each of a tile's patches that may be large enough."""
+    score, eligible, _ = change.read(tile)
+    patches, count = ndimage.label(score >= threshold / 2, _AROUND)
+    sizes = np.bincount(patches.ravel(), minlength=count + 1)
+    at_edge = np.concatenate([patches[[0, -1]].ravel(), patches[:, [0, -1]].ravel()])
+    sizes[at_edge] = least_pixels  # they may go on in the next tile
+
+    strong = np.flatnonzero((score >= threshold) & (eligible == 1))
+    strong_patches, first_in_patch = np.unique(patches.flat[strong], return_index=True)
+    is_large = sizes[strong_patches] >= least_pixels
+    rows, columns = np.divmod(strong[first_in_patch[is_large]], tile.shape[1])
+    return list(zip((rows + tile.top).tolist(), (columns + tile.left).tolist(), strict=True))
 
 
 def _patch_at(change: TiledArray, row: int, column: int, threshold: float) -> tuple[Grid, Array, Array]:
@@ -62,29 +106,35 @@ def _patch_at(change: TiledArray, row: int, column: int, threshold: float) -> tu
         planes = change.read(window)
         patches = ndimage.label(planes[SCORE] >= threshold / 2, _AROUND)[0]
         patch = patches == patches[row - window.top, column - window.left]
-        if patch[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN].sum() == patch.sum() or window.shape[0] > _WIDEST:
+        has_margin = patch[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN].sum() == patch.sum()
+        if has_margin or window.shape[0] > _WIDEST:
             return window, planes, patch
         window = window.padded(window.shape[0] // 2)
 
 
 def _judge(
     window: Grid, planes: Array, patch: Array, threshold: float, least_pixels: int
-) -> tuple[tuple[int, int], list[Scar] | str]:
+) -> tuple[_Pixel, list[Scar] | str]:
+    """A patch's highest pixel, and either its scars or the reason for turning it down."""
     score = np.where(patch, planes[SCORE], 0)
     row, column = np.unravel_index(score.argmax(), score.shape)
-    key, level = (int(row) + window.top, int(column) + window.left), float(np.quantile(score[patch], 0.9))
+    peak = int(row) + window.top, int(column) + window.left
+    level = float(np.quantile(score[patch], 0.9))
     core = score >= level / 2  # the outline runs at half height, where a pixel is half scar
     if window.shape[0] > _WIDEST or _is_cloud(planes, patch, core):
-        return key, "cloud"
-    scar = core & (planes[ELIGIBLE] == 1)
-    if scar.sum() < _LEAST_ELIGIBLE * core.sum():
-        return key, "flat"
-    pieces = ndimage.label(scar, _AROUND)[0]
-    scars = [
-        Scar(_outline(pieces == piece, window), round(float(1 - 0.5 ** (score[pieces == piece].mean() / threshold)), 3))
-        for piece in np.flatnonzero(np.bincount(pieces.ravel())[1:] >= least_pixels) + 1
-    ]
-    return key, scars or "small"
+        return peak, "cloud"
+    scarred = core & (planes[ELIGIBLE] == 1)
+    if scarred.sum() < _LEAST_ELIGIBLE * core.sum():
+        return peak, "flat"
+
+    pieces = ndimage.label(scarred, _AROUND)[0]
+    sizes = np.bincount(pieces.ravel())[1:]
+    scars = []
+    for piece in np.flatnonzero(sizes >= least_pixels) + 1:
+        pixels = pieces == piece
+        confidence = float(1 - 0.5 ** (score[pixels].mean() / threshold))
+        scars.append(Scar(_outline(pixels, window), round(confidence, 3)))
+    return peak, scars or "small"
 
 
 def _is_cloud(planes: Array, patch: Array, core: Array) -> bool:
