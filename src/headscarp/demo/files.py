@@ -3,6 +3,7 @@
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
+from string import ascii_uppercase
 
 import geopandas as gpd
 import numpy as np
@@ -18,7 +19,7 @@ from headscarp.core.grid import Grid
 from headscarp.core.store import results_folder
 from headscarp.core.tasks import stage
 from headscarp.demo.failures import make_landslides, make_outlines
-from headscarp.demo.images import SUN_AZIMUTH, SUN_ELEVATION, make_image
+from headscarp.demo.images import SUN_AZIMUTH_DEG, SUN_ELEVATION_DEG, make_image
 from headscarp.demo.watershed import ROCKS, VILLAGE, Watershed, make_watershed
 from headscarp.demo.weather import YEARS, make_gauges, make_storms
 from headscarp.io.tables import write_csv
@@ -26,35 +27,56 @@ from headscarp.io.vectors import write_vector
 
 
 def make_demo(out: str | Path, *, seed: int = 0, shape: tuple[int, int] = (500, 600), cell_size_m: float = 20) -> Path:
-    """Write a synthetic study to a folder, and return the path of its study.toml. One seed gives one watershed."""
-    study, text = Path(out, "study.toml"), files("headscarp.demo").joinpath("study.toml").read_text(encoding="utf-8")
+    """Write a synthetic study to a folder.
+
+    It has a DEM, factor maps, a landslide inventory, yearly images, rain gauge records and villages. Beside study.toml,
+    antecedent.toml sets up the recipe of Huang and Lu (2021).
+
+    Parameters
+    ----------
+    out : str or Path
+        The folder.
+    seed : int, default 0
+        One seed gives one watershed.
+    shape : (int, int), default (500, 600)
+        The DEM's rows and columns.
+    cell_size_m : float, default 20
+        The side of a cell, in metres.
+
+    Returns
+    -------
+    Path
+        The study.toml, ready for `headscarp.run`.
+
+    Raises
+    ------
+    OutputError
+        If the folder holds a study.toml that is not the demo's own, or has been edited.
+    """
+    study = Path(out, "study.toml")
+    text = files("headscarp.demo").joinpath("study.toml").read_text(encoding="utf-8")
     if study.exists() and study.read_text(encoding="utf-8", errors="replace") != text:
         raise OutputError(f"{study} is not the demo's own, or has been edited.\nChoose another `out=`, or delete it.")
     with results_folder(Path(out), "demo", ()) as (folder, _), stage("Making a watershed"):
         rng = np.random.default_rng(seed)
-        shed = make_watershed(rng, shape, cell_size_m)
-        _write_maps(folder, shed)
+        watershed = make_watershed(rng, shape, cell_size_m)
+        _write_maps(folder, watershed)
         storms = make_storms(rng)
-        landslides = make_landslides(rng, shed, storms)
+        landslides = make_landslides(rng, watershed, storms)
         write_vector(landslides, folder / "landslides.gpkg")
         write_vector(make_outlines(landslides), folder / "outlines.gpkg")
         (folder / "antecedent.toml").write_text(_antecedent(text), encoding="utf-8")
-        for day in (date(year, 4, 10) for year in range(YEARS[0], YEARS[-1] + 2)):
-            image, tags = (
-                make_image(rng, shed, landslides, day),
-                {"SUN_ELEVATION": SUN_ELEVATION, "SUN_AZIMUTH": SUN_AZIMUTH},
-            )
-            _write_raster(folder / f"image_{day}.tif", shed.grid, image, **tags)
-        stations, records = make_gauges(rng, shed, storms)
+        _write_images(folder, rng, watershed, landslides)
+        stations, records = make_gauges(rng, watershed, storms)
         write_csv(stations, folder / "stations.csv")
         write_csv(records, folder / "rain.csv")
-        write_csv(_villages(shed), folder / "villages.csv")
+        write_csv(_villages(watershed), folder / "villages.csv")
         (folder / study.name).write_text(text, encoding="utf-8")
     return study
 
 
 def _antecedent(study: str) -> str:
-    """The same watershed for the second paper's recipe, with each year's whole outlines as its inventory."""
+    """The same watershed for the recipe of Huang and Lu (2021), with each year's whole outlines as its inventory."""
     inventory = (
         '[inventory]\npath = "outlines.gpkg"\ndate = "year"\noutlines = true\n\n[model]\nrecipe = "antecedent"\n\n'
     )
@@ -62,30 +84,42 @@ def _antecedent(study: str) -> str:
     return study[: study.index("[inventory]")] + inventory + units + study[study.index("[factors]") :]
 
 
-def _write_maps(folder: Path, shed: Watershed) -> None:
-    grid = shed.grid
-    _write_raster(folder / "dem.tif", grid, shed.land.height_m.round(2).astype(np.float32))
-    _write_raster(folder / "soil.tif", grid, shed.soil.astype(np.uint8))
-    _write_raster(folder / "land_cover.tif", grid, shed.cover.astype(np.uint8))
-    _write_raster(folder / "soil_depth.tif", grid, shed.soil_depth_m.round(2).astype(np.float32))
-    beds = rasterio.features.shapes(shed.rock.astype(np.uint8), transform=grid.transform)
+def _write_maps(folder: Path, watershed: Watershed) -> None:
+    grid = watershed.grid
+    _write_raster(folder / "dem.tif", grid, watershed.land.height_m.round(2).astype(np.float32))
+    _write_raster(folder / "soil.tif", grid, watershed.soil.astype(np.uint8))
+    _write_raster(folder / "land_cover.tif", grid, watershed.cover.astype(np.uint8))
+    _write_raster(folder / "soil_depth.tif", grid, watershed.soil_depth_m.round(2).astype(np.float32))
+    beds = rasterio.features.shapes(watershed.rock.astype(np.uint8), transform=grid.transform)
     rocks = [(ROCKS[int(code)], shapely.geometry.shape(outline)) for outline, code in beds]
     write_vector(gpd.GeoDataFrame(rocks, columns=["rock", "geometry"], crs=grid.crs), folder / "geology.gpkg")
-    for name, lines in (("faults", shed.faults), ("rivers", shed.rivers), ("roads", shed.roads)):
+    for name, lines in (("faults", watershed.faults), ("rivers", watershed.rivers), ("roads", watershed.roads)):
         write_vector(gpd.GeoDataFrame(geometry=lines, crs=grid.crs), folder / f"{name}.gpkg")
 
 
-def _villages(shed: Watershed) -> pd.DataFrame:
-    patches, count = ndimage.label(shed.cover == VILLAGE)
-    largest = np.argsort(-np.bincount(patches.ravel())[1:], kind="stable")[: min(count, 20)] + 1
-    x, y = shed.grid.centres(*np.transpose(ndimage.center_of_mass(patches > 0, patches, largest)))
-    return pd.DataFrame(
-        {"name": [f"Village {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"[: x.size]], "x": x.round(), "y": y.round()}
-    )
+def _write_images(folder: Path, rng: np.random.Generator, watershed: Watershed, landslides: gpd.GeoDataFrame) -> None:
+    """One image each spring, so that every typhoon season has one before it and one after."""
+    tags = {"SUN_ELEVATION": SUN_ELEVATION_DEG, "SUN_AZIMUTH": SUN_AZIMUTH_DEG}
+    for year in range(YEARS[0], YEARS[-1] + 2):
+        day = date(year, 4, 10)
+        image = make_image(rng, watershed, landslides, day)
+        _write_raster(folder / f"image_{day}.tif", watershed.grid, image, **tags)
+
+
+def _villages(watershed: Watershed) -> pd.DataFrame:
+    """The centres of the 20 largest patches of village."""
+    patches, _ = ndimage.label(watershed.cover == VILLAGE)
+    sizes = np.bincount(patches.ravel())[1:]
+    largest = np.argsort(-sizes, kind="stable")[:20] + 1
+    rows, columns = np.transpose(ndimage.center_of_mass(patches > 0, patches, largest))
+    x, y = watershed.grid.centres(rows, columns)
+    names = [f"Village {letter}" for letter in ascii_uppercase[: largest.size]]
+    return pd.DataFrame({"name": names, "x": x.round(), "y": y.round()})
 
 
 def _write_raster(path: Path, grid: Grid, values: Array, **tags: float) -> None:
-    bands, packing = values.reshape(-1, *grid.shape), {"compress": "deflate", "zlevel": 1, "tiled": True}
+    bands = values.reshape(-1, *grid.shape)
+    packing = {"compress": "deflate", "zlevel": 1, "tiled": True}
     with rasterio.open(path, "w", count=len(bands), dtype=values.dtype, **packing, **grid.profile) as dataset:
         dataset.write(bands)
         dataset.update_tags(**tags)
