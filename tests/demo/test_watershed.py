@@ -1,0 +1,18 @@
+import numpy as np
+from helpers import command, read_raster
+
+import headscarp
+
+
+def test_the_demo_is_seeded_and_learnable(demo, tmp_path):
+    study, result = demo
+    headscarp.make_demo(tmp_path, shape=(240, 280))
+    np.testing.assert_array_equal(read_raster(tmp_path / "dem.tif"), read_raster(study.parent / "dem.tif"))
+    assert (result.scores["low"] > result.scores["slope_alone"]).all()
+    assert list(result.scores.index)[:2] == ["space", "time"]
+
+
+def test_the_demo_leaves_an_edited_study_alone(folder):
+    before = (folder / "dem.tif").read_bytes()
+    assert command("demo", "--out", folder).exit_code == 2
+    assert (folder / "dem.tif").read_bytes() == before

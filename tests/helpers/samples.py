@@ -1,0 +1,25 @@
+"""Training samples, from a study or made up."""
+
+import numpy as np
+
+import headscarp
+from headscarp import load_study
+from headscarp.core.notes import Notes
+from headscarp.core.store import Workspace
+from headscarp.inventory import Period
+from headscarp.sampling import Samples
+from headscarp.workflows.prepare import prepare
+
+
+def samples_of(study):
+    return prepare(headscarp.load_study(study), Workspace(study.parent), Notes()).samples
+
+
+def made_up_samples(factors, values, landslides):
+    rows = np.arange(len(values))
+    landslide = np.where(rows < landslides, rows, -1)
+    return Samples(tuple(factors), (Period("undated"),), values, rows, rows * 0, landslide, rows * 0 + 1.0, rows, rows)
+
+
+def tiled_samples_of(study):
+    return prepare(load_study(study), Workspace(study.parent, 32), Notes()).samples

@@ -1,0 +1,40 @@
+import geopandas as gpd
+import numpy as np
+from helpers import make_grid
+from helpers.terrain import awkward
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headscarp.core.shapes import outlines_of
+from headscarp.units import delineate
+
+ROWS, COLUMNS = np.indices((80, 100))
+
+
+def test_a_valley_has_two_sides():
+    labels = delineate(np.abs(COLUMNS - 50) * 8.0 - ROWS * 2.0, make_grid(), 200_000).labels
+    assert len(np.unique(labels[1:, :49])) == len(np.unique(labels[1:, 52:])) == 1
+    assert labels.max() == 2
+
+
+@given(st.integers(0, 1000), st.sampled_from([8000, 40_000]))
+def test_units_tile_the_land_with_valid_polygons(seed, area):
+    dem = awkward(seed)
+    found = delineate(dem, make_grid(), area)
+    shapes, numbers = outlines_of(found.labels, make_grid(), -1)
+    polygons = gpd.GeoDataFrame({"unit": numbers}, geometry=shapes)
+    sloping = polygons[polygons["unit"] > 0]
+    assert ((found.labels == -1) == np.isnan(dem)).all()
+    assert sorted(sloping["unit"]) == list(range(1, found.count + 1))
+    assert polygons.is_valid.all()
+    assert polygons.area.sum() == polygons.union_all().area == np.isfinite(dem).sum() * 400
+    assert (sloping.area >= area).mean() > 0.9
+    assert (2 * sloping.area / sloping.length > np.sqrt(area) / 10).mean() > 0.95
+
+
+def test_plains_are_marked_and_a_hill_on_one_is_not():
+    dem = np.maximum(0, 100 - 8 * np.hypot(ROWS - 40, COLUMNS - 50))
+    labels = delineate(dem, make_grid(), 20_000).labels
+    assert (labels[dem > 0] > 0).all()
+    assert not labels[:20].any()
+    assert not delineate(dem * 0, make_grid()).labels.any()

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import command, write_study
+from helpers.samples import made_up_samples
+from sklearn.naive_bayes import GaussianNB
+
+import headscarp
+from headscarp.factors import Factor
+from headscarp.study import Recipe
+from headscarp.workflows import compare
+from headscarp.workflows.compare import _columns
+
+SMALL = {"models": ["forest", "logistic"], "ratios": [1, 4], "costs": [1, 20]}
+
+
+def test_a_comparison_has_every_fit_and_test(paper, tmp_path):
+    table = headscarp.compare(paper, tmp_path, estimators={"gauss": GaussianNB()}, **SMALL).table("comparison")
+    assert set(table["model"]) == {"forest", "logistic", "gauss", "default", "slope alone"}
+    groups = table.groupby(["verification", "train", "test"])
+    assert (groups.size() == 2 * (3 * 2 + 2)).all()
+    assert (groups["cost_chosen_in_training"].sum() == 2 * 3).all()
+    assert groups.size().groupby("verification").size()[["random", "space", "event"]].tolist() == [1, 3, 9]
+    forest = (
+        table[(table["model"] == "forest") & (table["ratio"] == 4)]
+        .groupby(["verification", "cost"])
+        .mean(numeric_only=True)
+    )
+    assert forest["auc"]["random", 1] > forest["auc"]["space", 1] + 0.03
+    assert forest["producers_accuracy_landslide"]["time", 20] > forest["producers_accuracy_landslide"]["time", 1] + 0.1
+    assert "Picked on the test (optimistic)" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_undated_study_says_what_it_skips(folder):
+    done = command(
+        "compare", folder, "--models", "tree,bayes", "--ratios", "1:1", "--costs", 5, "--out", folder / "out"
+    )
+    assert done.exit_code == 0
+    assert all(f"the {name} test: it needs" in done.stderr for name in ("time", "event"))
+
+
+def test_an_interrupted_comparison_resumes_unless_its_inputs_changed(folder, monkeypatch):
+    study, entered, enter = write_study(folder, inventory='date = "year"'), [], compare._Contest.enter
+    whole = headscarp.compare(study, folder / "whole", threads=1, **SMALL).table("comparison")
+
+    def counted(*arguments):
+        entered.append(1)
+        if len(entered) in (10, 20):
+            raise KeyboardInterrupt
+        return enter(*arguments)
+
+    monkeypatch.setattr(compare._Contest, "enter", counted)
+    for costs in ([1, 7], SMALL["costs"]):
+        with pytest.raises(KeyboardInterrupt):
+            headscarp.compare(study, folder / "out", threads=1, **SMALL | {"costs": costs})
+    pd.testing.assert_frame_equal(
+        headscarp.compare(study, folder / "out", threads=1, **SMALL).table("comparison"), whole
+    )
+    assert len(entered) - 20 == 8 * 5 - 9
+
+
+def test_the_default_in_a_comparison_gets_only_its_own_factors():
+    factors = [Factor(name, origin="recipe") for name in ("slope", "aspect", "stream_distance")]
+    factors += [Factor(name, origin="history") for name in ("new_1y_before", "imax_1y_before")]
+    samples = made_up_samples([*factors, Factor("geology", "category")], np.zeros((2, 6)), 1)
+    assert _columns(samples, Recipe()) == ["slope", "new_1y_before", "geology"]
+    assert _columns(samples, replace(Recipe(), history=False, maps="soil")) == ["slope"]

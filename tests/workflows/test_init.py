@@ -1,0 +1,32 @@
+import pytest
+import shapely
+from helpers import DATA, command, hills, needs_data, steep_points, write_vector
+
+import headscarp
+from headscarp.study import load_study
+
+
+def test_a_draft_runs_and_never_replaces_a_study(folder):
+    before = (folder / "study.toml").read_text()
+    assert command("init", folder).exit_code != 0
+    assert (folder / "study.toml").read_text() == before
+    (folder / "study.toml").unlink()
+    assert command("init", folder).exit_code == 0
+    assert 'date = "year"  # GUESS' in (folder / "study.toml").read_text()
+    assert list(headscarp.run(folder / "study.toml", folder / "out").metrics["verification"]) == ["space", "time"]
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("area", "landslides"),
+    [("balakot", 3813), ("czech", 149), ("ecuador", 175), ("taiwan-2025", 2137), ("wenchuan", 855)],
+)
+def test_drafts_of_real_areas_find_their_landslides(tmp_path, area, landslides):
+    assert command("init", DATA / "areas" / area, "--out", tmp_path / "study.toml").exit_code == 0
+    assert sum(headscarp.check(load_study(tmp_path / "study.toml")).landslides.values()) == landslides
+
+
+@pytest.mark.parametrize("name", ["rainfall_induced_landslides", "landslides_train", "mapped_landslides"])
+def test_the_inventory_is_found_whatever_else_its_name_says(folder, name):
+    write_vector(folder / f"{name}.gpkg", shapely.buffer(steep_points(hills(), 200), 15))
+    assert load_study(headscarp.init(folder, folder / "draft.toml")).inventory.path == [folder / f"{name}.gpkg"]
