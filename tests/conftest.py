@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from helpers.caching import MOSAIC_MAPS
 from helpers.known import write_known_study
 from helpers.storms import EVENTS, RAIN, write_storms
 from helpers.terrain import LARGE_GRID
+from helpers.watershed import write_full_demo, write_short_demo
 from hypothesis import settings
 
 import headscarp
@@ -85,18 +87,42 @@ def storm_run(run_once):
 
 @pytest.fixture(scope="session")
 def demo(run_once):
-    """A small demo watershed's study file and its finished run."""
-    result = run_once("demo", lambda folder: headscarp.make_demo(folder, shape=(240, 280)))
+    """The short demo watershed's study file and its finished run."""
+    result = run_once("demo", write_short_demo)
     return result.folder.with_name("study.toml"), result
 
 
+@pytest.fixture(scope="session")
+def copy_of(tmp_path_factory):
+    """Gives a fresh copy of the study that some function writes, and calls that function only once."""
+    originals = {}
+
+    def copied_study(write):
+        if write not in originals:
+            originals[write] = write(tmp_path_factory.mktemp("original"))
+        study = originals[write]
+        return shutil.copytree(study.parent, tmp_path_factory.mktemp("copy") / "site") / study.name
+
+    return copied_study
+
+
 @pytest.fixture
-def paper(demo, tmp_path):
-    """The demo watershed's study with the recipe of Lai and Tsai (2019)."""
-    study = demo[0].with_name(f"paper-{os.getpid()}.toml")
-    text = demo[0].read_text().replace("soil_depth = ", "# ")
-    study.write_text(text + '[model]\nrecipe = "cost-sensitive"\nratio = "1:4"\ncost = 20\ntrees = 20\n')
-    return study
+def short_study(copy_of):
+    """The study file of the short demo watershed, in a folder of this test's own."""
+    return copy_of(write_short_demo)
+
+
+@pytest.fixture
+def full_study(copy_of):
+    """Likewise of the demo watershed with all its years, on enough cells to tell a model's skill."""
+    return copy_of(write_full_demo)
+
+
+@pytest.fixture
+def without_charts(monkeypatch):
+    """Leaves a report's charts blank. They take half the time of a small run, and repeated runs draw the same."""
+    for chart in ("success", "reliability", "importance", "response"):
+        monkeypatch.setattr(f"headscarp.report.figures.{chart}_picture", lambda _: "data:image/svg+xml;base64,")
 
 
 @pytest.fixture(scope="session")

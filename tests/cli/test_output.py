@@ -1,10 +1,12 @@
 """A careless --out never costs the user a file."""
 
+import pytest
 from helpers import command
 from helpers.faults import files_in
 from helpers.landslides import read_one
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_out_may_be_the_folder_of_the_data_but_never_replaces_any(folder):
     (folder / "units.dbf").write_text("my table")
     before = files_in(folder)

@@ -24,6 +24,7 @@ def rasters(result):
     return {file.name: file.read_bytes() for file in result.folder.glob("*.tif")}
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_a_run_is_identical_though_a_worker_is_killed(client, demo, tmp_path):
     workers = client.run(lambda: psutil.Process().pid)
 
@@ -32,16 +33,16 @@ def test_a_run_is_identical_though_a_worker_is_killed(client, demo, tmp_path):
             psutil.Process(min(workers.values())).kill()
 
     with watched_by(kill_one):
-        result = headscarp.run(demo[0], tmp_path, tile_size=64, scheduler=client.scheduler.address)
+        result = headscarp.run(demo[0], tmp_path, tile_size=32, scheduler=client.scheduler.address)
     assert rasters(result) == rasters(demo[1])
     assert result.metrics["verification"] == demo[1].metrics["verification"]
     assert len(set(workers) & set(client.nthreads())) == 1
 
 
-def test_comparisons_of_slope_units_with_history_are_identical(client, demo, tmp_path):
+def test_comparisons_of_slope_units_with_history_are_identical(client, short_study, tmp_path):
     words = (
         "compare",
-        demo[0].with_name("antecedent.toml"),
+        short_study.with_name("antecedent.toml"),
         "--models",
         "forest,logistic",
         "--ratios",

@@ -4,10 +4,10 @@ from helpers import command, read_raster
 import headscarp
 
 
-def test_the_demo_is_seeded_and_learnable(demo, tmp_path):
-    study, result = demo
+def test_the_demo_is_seeded_and_learnable(full_study, tmp_path):
     headscarp.make_demo(tmp_path, shape=(240, 280))
-    np.testing.assert_array_equal(read_raster(tmp_path / "dem.tif"), read_raster(study.parent / "dem.tif"))
+    np.testing.assert_array_equal(read_raster(tmp_path / "dem.tif"), read_raster(full_study.with_name("dem.tif")))
+    result = headscarp.run(full_study, tmp_path / "results")
     assert (result.scores["low"] > result.scores["slope_alone"]).all()
     assert list(result.scores.index)[:2] == ["space", "time"]
 

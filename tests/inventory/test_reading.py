@@ -34,7 +34,7 @@ def test_longitude_and_latitude_in_a_table(tmp_path):
     (tmp_path / "a.csv").write_text(f"Latitude (deg),Longitude (deg)\n{rows}")
     np.testing.assert_allclose(read_all(tmp_path / "a.csv").geometry.x, [WEST + 30, WEST + 70])
     (tmp_path / "a.csv").write_text(f"y,x\n{rows}")
-    with pytest.raises(DataError, match="assume-crs"):
+    with pytest.raises(DataError, match="`assume_crs=`"):
         read_all(tmp_path / "a.csv")
 
 

@@ -26,7 +26,7 @@ SOURCE = Source(Path("table.csv"))
 def test_short_texts_in_old_encodings(tmp_path, encoding, text):
     (tmp_path / "a.csv").write_bytes(f"id,name\n1,{text}\n".encode(encoding))
     assert read_table(Source(tmp_path / "a.csv"), notes=(notes := Notes()))["name"].tolist() == [text]
-    assert f"is read as {encoding}; if names look wrong, set --encoding" in texts(notes)
+    assert f"is read as {encoding}; if names look wrong, set `encoding=`" in texts(notes)
 
 
 def test_names_that_only_look_like_totals_are_kept(tmp_path):

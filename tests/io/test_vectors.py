@@ -68,7 +68,7 @@ def test_side_files_in_another_case(tmp_path, rename):
 
 def test_a_missing_prj(tmp_path):
     (path := shapefile(tmp_path)).with_suffix(".prj").unlink()
-    with pytest.raises(DataError, match=r"(?s)slides\.shp does not overlap.*states no CRS: set --assume-crs"):
+    with pytest.raises(DataError, match=r"(?s)slides\.shp does not overlap.*states no CRS: set `assume_crs=`"):
         read_one(path)
     assert cells_of(read_one(path, assume_crs="EPSG:4326")) == CELLS
     write_vector(path, SCARS).with_suffix(".prj").unlink()

@@ -49,7 +49,7 @@ def test_inches_named_columns_and_workbooks(tmp_path):
     ].item() == pytest.approx(50.8)
     text = long_table(["2020-01-01 01:00"], [2], "wer,wann,wieviel")
     assert hours(tmp_path, text, station="wer", time="wann", value="wieviel", unit="cm")["mm"].item() == 20
-    with pytest.raises(DataError, match="--value"):
+    with pytest.raises(DataError, match="`value=`"):
         hours(tmp_path, long_table(["2020-01-01 01:00"], [2], "station,time,wieviel"))
     pd.DataFrame({"date": pd.date_range("2020-01-01", periods=2), "A": [24, 0], "B": [0, 48]}).to_excel(
         tmp_path / "rain.xlsx", index=False

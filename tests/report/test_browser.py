@@ -58,9 +58,8 @@ def test_a_comparison_fits_a_phone_and_shows_its_pictures(visit, folder):
     assert page.evaluate("document.images.length > 2 && [...document.images].every(image => image.naturalWidth)")
 
 
-def test_the_map_zooms_switches_layers_and_gives_values(visit, folder):
-    result = headscarp.run(folder / "study.toml", folder / "out")
-    page, classes = visit(result), read_raster(folder / "out" / "classes.tif")
+def test_the_map_zooms_switches_layers_and_gives_values(visit, plain_run):
+    page, classes = visit(plain_run), read_raster(plain_run.folder / "classes.tif")
     for code, (name, _) in enumerate(LEGEND, 1):
         x, y = make_grid().centres(*np.argwhere(classes == code)[40])
         page.evaluate("([x, y]) => { viewer.closePopup().setView([y, x], -1, {animate: false}) }", [x, y])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from helpers import command, write_study
 from helpers.samples import made_up_samples
+from helpers.watershed import with_paper_recipe
 from sklearn.naive_bayes import GaussianNB
 
 import headscarp
@@ -16,7 +17,8 @@ from headscarp.workflows.compare import _columns
 SMALL = {"models": ["forest", "logistic"], "ratios": [1, 4], "costs": [1, 20]}
 
 
-def test_a_comparison_has_every_fit_and_test(paper, tmp_path):
+def test_a_comparison_has_every_fit_and_test(full_study, tmp_path):
+    paper = with_paper_recipe(full_study)
     table = headscarp.compare(paper, tmp_path, estimators={"gauss": GaussianNB()}, **SMALL).table("comparison")
     assert set(table["model"]) == {"forest", "logistic", "gauss", "default", "slope alone"}
     groups = table.groupby(["verification", "train", "test"])

@@ -6,14 +6,14 @@ from helpers.storms import STORMS
 import headscarp
 
 
-def test_a_forecast_of_a_past_storm_does_not_see_later_images(tmp_path):
-    study = headscarp.make_demo(tmp_path, shape=(120, 140))
-    study.write_text(study.read_text() + "[model]\ntrees = 10\n")
-    run = headscarp.run(study, tmp_path / "run")
+@pytest.mark.usefixtures("without_charts")
+def test_a_forecast_of_a_past_storm_does_not_see_later_images(short_study, tmp_path):
+    short_study.write_text(short_study.read_text() + "[model]\ntrees = 10\n")
+    run = headscarp.run(short_study, tmp_path / "run")
     storm = {key: run.metrics["samples"]["periods"][2][key] for key in ("start", "end")}
     maps = [headscarp.forecast(run.folder, tmp_path / "out", report=False, **storm).read()]
     for year in range(int(storm["start"][:4]) + 1, 2026):
-        (tmp_path / f"image_{year}-04-10.tif").unlink()
+        short_study.with_name(f"image_{year}-04-10.tif").unlink()
     maps.append(headscarp.forecast(run.folder, tmp_path / "out", report=False, **storm).read())
     np.testing.assert_array_equal(*maps)
     assert "scored again" in (tmp_path / "out/metrics.json").read_text(encoding="utf-8")
@@ -48,7 +48,6 @@ def test_the_reference_storm_gives_the_runs_own_map(storm_run, tmp_path):
     assert storm.read("probability").sum() == pytest.approx(storm.metrics["expected_landslides"], rel=1e-4)
 
 
-def test_a_forecast_never_replaces_its_run_and_needs_one_with_rain(storm_run, folder):
+def test_a_forecast_never_replaces_its_run_and_needs_one_with_rain(storm_run, plain_run, tmp_path):
     assert command("forecast", storm_run.folder, "--total", 100, "--out", storm_run.folder).exit_code == 2
-    dry = headscarp.run(folder, folder / "out")
-    assert "had no rain" in command("forecast", dry.folder, "--total", 100, "--out", folder / "storm").stderr
+    assert "had no rain" in command("forecast", plain_run.folder, "--total", 100, "--out", tmp_path).stderr

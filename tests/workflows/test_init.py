@@ -6,6 +6,7 @@ import headscarp
 from headscarp.study import load_study
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_a_draft_runs_and_never_replaces_a_study(folder):
     before = (folder / "study.toml").read_text()
     assert command("init", folder).exit_code != 0

@@ -45,5 +45,5 @@ def test_another_file_is_not_overwritten_but_an_earlier_table_is(tmp_path):
         command("rain", "events", tmp_path / "a.csv", "--out", tmp_path / f"{name}.csv").exit_code for name in "bcc"
     ]
     assert codes == [2, 0, 0]
-    with pytest.raises(HeadscarpError, match="`by` cannot be"):
+    with pytest.raises(HeadscarpError, match="`by=` cannot be"):
         headscarp.rain_events(tmp_path / "a.csv", by="storms")

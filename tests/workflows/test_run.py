@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
 from helpers import example, hills, needs_data, steep_points, write_raster, write_study, write_vector
+from threadpoolctl import threadpool_limits
 
 import headscarp
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_tiles_and_threads_change_nothing(demo, tmp_path):
     study, first = demo
-    second = headscarp.run(study, tmp_path, threads=3, tile_size=75)
+    with threadpool_limits(2):  # BLAS rounds differently on several threads, so a run must set its own limit
+        second = headscarp.run(study, tmp_path, threads=3, tile_size=37)
     for name in ("susceptibility.tif", "classes.tif", "model.headscarp"):
         assert (first.folder / name).read_bytes() == (tmp_path / name).read_bytes(), name
     assert first.metrics["verification"] == second.metrics["verification"]

@@ -1,7 +1,6 @@
 """Factors are computed once for their inputs and settings, and never served stale."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -13,6 +12,7 @@ from helpers.caching import MOSAIC_MAPS, change_a_mosaic_tile_but_not_its_date, 
 import headscarp
 from headscarp.core.tasks import watched_by
 
+pytestmark = pytest.mark.usefixtures("without_charts")
 FACTORS = {"Reading the DEM", "Terrain", "Reading clay.vrt", "Reading sand.tif"}
 
 
@@ -77,27 +77,21 @@ def test_a_killed_run_resumes(mosaic_study):
     assert_as_if_fresh(mosaic_study)
 
 
-def test_units_streams_and_image_fits_are_cached_and_lent_to_forecasts(demo, tmp_path):
-    mosaic_study = (
-        shutil.copytree(demo[0].parent, tmp_path / "shed", ignore=shutil.ignore_patterns("results")) / "study.toml"
-    )
-    text = mosaic_study.read_text().replace("\nrivers =", "\n# rivers =")
-    mosaic_study.write_text(text + '[units]\nkind = "slope"\n[model]\ntrees = 10\nstreams = true\n')
+def test_units_streams_and_image_fits_are_cached_and_lent_to_forecasts(short_study, tmp_path):
+    study = short_study
+    text = study.read_text().replace("\nrivers =", "\n# rivers =")
+    study.write_text(text + '[units]\nkind = "slope"\n[model]\ntrees = 10\nstreams = true\n')
     stages = {"Cutting slope units", "Choosing the units' size", "Routing water", "Distance to streams", "Terrain"}
-    assert set(computed(mosaic_study)) >= stages
-    notes = headscarp.Result(
-        mosaic_study.parent, json.loads((mosaic_study.parent / "out/metrics.json").read_text())
-    ).notes
-    assert not stages & set(computed(mosaic_study))
-    again = headscarp.Result(mosaic_study.parent, json.loads((mosaic_study.parent / "out/metrics.json").read_text()))
+    assert set(computed(study)) >= stages
+    notes = headscarp.Result(study.parent, json.loads((study.parent / "out/metrics.json").read_text())).notes
+    assert not stages & set(computed(study))
+    again = headscarp.Result(study.parent, json.loads((study.parent / "out/metrics.json").read_text()))
     assert again.notes.equals(notes)
     storm, maps = {key: again.metrics["samples"]["periods"][3][key] for key in ("start", "end")}, []
     for is_cached in (True, False):
         labels = set()
         with watched_by(lambda label, *_, labels=labels: labels.add(label)):
-            maps.append(
-                headscarp.forecast(mosaic_study.parent / "out", tmp_path / "storm", report=False, **storm).read()
-            )
+            maps.append(headscarp.forecast(study.parent / "out", tmp_path / "storm", report=False, **storm).read())
         assert ("Terrain" not in labels) == is_cached
-        headscarp.cache(mosaic_study.parent / "out", clear=True)
+        headscarp.cache(study.parent / "out", clear=True)
     np.testing.assert_array_equal(*maps)

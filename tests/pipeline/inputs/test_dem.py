@@ -90,7 +90,7 @@ def test_heights_in_feet_and_scaled_integers(tmp_path):
     area = area_of(path, height_unit="ft")
     np.testing.assert_allclose(area.dem.band(area.grid), 600 * 0.3048)
     write_raster(path, hills(), Grid("EPSG:2229", Affine(60, 0, 6_400_000, 0, -60, 1_900_000), (80, 100)))
-    with pytest.raises(DataError, match="height-unit"):
+    with pytest.raises(DataError, match="`height_unit=`"):
         area_of(path)
 
 
@@ -118,8 +118,9 @@ def test_heights_in_centimetres_by_their_unit(tmp_path):
 @pytest.mark.parametrize(
     "crs", ["+proj=tmerc +lon_0=121 +k=0.9999 +x_0=250000 +ellps=GRS80", 'LOCAL_CS["Site",UNIT["metre",1]]']
 )
-def test_a_crs_without_a_code_is_kept(folder, crs):
-    clean = headscarp.run(folder, folder / "clean").read()
+@pytest.mark.usefixtures("without_charts")
+def test_a_crs_without_a_code_is_kept(folder, plain_run, crs):
+    clean = plain_run.read()
     write_raster(folder / "dem.tif", hills(), Grid(crs, make_grid().transform, (80, 100)))
     write_vector(folder / "slides.shp", steep_points(hills()), crs)
     np.testing.assert_array_equal(headscarp.run(write_study(folder, path="slides.shp"), folder / "out").read(), clean)
@@ -149,9 +150,9 @@ def test_zeros_that_end_in_a_cliff_are_no_land_but_a_low_coast_stays(tmp_path, c
     assert (heights_of(write_raster(tmp_path / "dem.tif", coast), cell_size_m=cell_size_m)[1:-1, 1:19] == 0).all()
 
 
-def test_a_dem_in_whole_metres_gives_much_the_same_map(folder):
-    clean = headscarp.run(folder, folder / "clean")
+@pytest.mark.usefixtures("without_charts")
+def test_a_dem_in_whole_metres_gives_much_the_same_map(folder, plain_run):
     write_raster(folder / "dem.tif", hills().round().astype("int16"))
     terraced = headscarp.run(folder, folder / "out")
-    assert spearmanr(clean.read().ravel(), terraced.read().ravel()).statistic > 0.97
-    assert terraced.scores["auc"]["space"] == pytest.approx(clean.scores["auc"]["space"], abs=0.01)
+    assert spearmanr(plain_run.read().ravel(), terraced.read().ravel()).statistic > 0.97
+    assert terraced.scores["auc"]["space"] == pytest.approx(plain_run.scores["auc"]["space"], abs=0.01)

@@ -42,10 +42,10 @@ def test_factors_are_summarised_by_kind_and_labels_follow_the_share(folder):
     assert (set(samples.column("rock")), set(samples.column("rock_share_3"))) == ({7}, {0.25})
 
 
-def test_slope_units_run_compare_and_forecast(demo, tmp_path):
-    study = demo[0].with_name("units.toml")
-    study.write_text(demo[0].read_text() + '[units]\nkind = "slope"\nmin_area = 20000\n[model]\ntrees = 20\n')
-    run = headscarp.run(study, tmp_path / "run")
+def test_slope_units_run_compare_and_forecast(short_study, full_study, tmp_path):
+    for study in (short_study, full_study):
+        study.write_text(study.read_text() + '[units]\nkind = "slope"\nmin_area = 20000\n[model]\ntrees = 20\n')
+    run = headscarp.run(short_study, tmp_path / "run")
     units, labels = (
         gpd.read_file(run.folder / "units.gpkg").dropna(subset="score"),
         np.nan_to_num(run.read("units")).astype(int),
@@ -59,6 +59,7 @@ def test_slope_units_run_compare_and_forecast(demo, tmp_path):
     assert forecast.table("units")["probability"].sum() == pytest.approx(
         forecast.metrics["expected_landslides"], rel=1e-2
     )
-    table = headscarp.compare(study, tmp_path / "compare", models=["forest"], ratios=[1], costs=[]).table("comparison")
+    comparison = headscarp.compare(full_study, tmp_path / "compare", models=["forest"], ratios=[1], costs=[])
+    table = comparison.table("comparison")
     aucs = table[table["verification"] == "space"].groupby("model")["auc"].mean()
     assert aucs["default"] > aucs["slope alone"] + 0.05

@@ -1,12 +1,14 @@
 """Storms in the model."""
 
 import numpy as np
+import pytest
 from helpers import write_raster, write_study
 from helpers.storms import EVENTS, RAIN, STORMS, write_storms
 
 import headscarp
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_storms_are_found_from_the_gauges(storm_run, tmp_path):
     found = headscarp.run(write_study(write_storms(tmp_path), inventory='date = "day"', rest=RAIN), tmp_path / "out")
     assert [period["name"] for period in found.metrics["samples"]["periods"]] == [day for day, *_ in STORMS.values()]

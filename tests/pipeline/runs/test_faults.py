@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from helpers import hills, write_raster
 from helpers.faults import files_in, on_linux, with_files_up_to
 
@@ -21,6 +22,7 @@ with watched_by(lambda label, *_: label == sys.argv[1] and psutil.Process().kill
 """
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_kills_leave_the_earlier_results_and_the_next_run_is_right(folder):
     headscarp.run(folder, folder / "out")
     before = files_in(folder / "out")

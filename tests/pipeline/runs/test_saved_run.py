@@ -16,6 +16,7 @@ from headscarp.core.store import Workspace
 from headscarp.workflows.prepare import prepare
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_a_model_knows_when_a_tile_of_its_mosaic_has_changed(mosaic_study):
     result = headscarp.run(mosaic_study, mosaic_study.parent / "out")
     assert any(name.endswith("tile.tif") for name in result.metrics["inputs"])
@@ -45,9 +46,8 @@ def test_any_value_in_the_header_gives_a_forecast_or_a_message(demo, tmp_path_fa
     assert done.exit_code == (2 if "Error: " in done.stderr else 0)
 
 
-def test_the_saved_model_gives_the_map_again(folder):
-    result = headscarp.run(folder, folder / "out")
+def test_the_saved_model_gives_the_map_again(folder, plain_run):
     data = prepare(headscarp.load_study(folder), Workspace(folder), Notes())
-    saved = headscarp.load_model(result.folder)
+    saved = headscarp.load_model(plain_run.folder)
     table = data.stack.read(data.area.grid).reshape(len(saved.about["factors"]), -1).T
-    np.testing.assert_allclose(saved.estimator.predict_proba(table)[:, 1], result.read().ravel(), atol=1e-7)
+    np.testing.assert_allclose(saved.estimator.predict_proba(table)[:, 1], plain_run.read().ravel(), atol=1e-7)

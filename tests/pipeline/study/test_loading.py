@@ -14,15 +14,16 @@ def test_a_cost_on_the_default_model_is_refused(folder):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp950"])
-def test_a_study_saved_on_windows_among_awkward_names(folder, encoding):
-    clean, home = headscarp.run(folder, folder / "clean").read(), folder / "石門 水庫 [2009] & #1"
+@pytest.mark.usefixtures("without_charts")
+def test_a_study_saved_on_windows_among_awkward_names(folder, plain_run, encoding):
+    home = folder / "石門 水庫 [2009] & #1"
     (home / "原始 資料").mkdir(parents=True)
     (folder / "dem.tif").rename(home / "原始 資料/terrain (10%).tif")
     for file in Source(write_vector(folder / "a.shp", steep_points(hills()))).files():
         file.rename(home / f"原始 資料/崩塌地!{file.suffix}")
     text = "[area]\ndem = \"原始 資料\\terrain (10%).tif\"\n[inventory]\npath = '原始 資料\\崩塌地!.shp'\n"
     (home / "研究.toml").write_text(text, encoding, newline="\r\n")
-    np.testing.assert_array_equal(headscarp.run(home / "研究.toml", home / "成果 1").read(), clean)
+    np.testing.assert_array_equal(headscarp.run(home / "研究.toml", home / "成果 1").read(), plain_run.read())
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import geopandas as gpd
 import numpy as np
 import pytest
+from helpers.watershed import with_paper_recipe
 
 import headscarp
 from headscarp.core.notes import Notes
@@ -10,7 +11,8 @@ from headscarp.core.store import Workspace
 from headscarp.workflows.prepare import prepare
 
 
-def test_the_recipe_has_the_papers_factors_and_sample(paper, tmp_path):
+def test_the_recipe_has_the_papers_factors_and_sample(short_study, tmp_path):
+    paper = with_paper_recipe(short_study)
     samples = prepare(headscarp.load_study(paper), Workspace(tmp_path), Notes()).samples
     rows = samples.at_ratio(4, 10, 0)
     assert len(samples.factors) == 14
@@ -20,7 +22,8 @@ def test_the_recipe_has_the_papers_factors_and_sample(paper, tmp_path):
     )
 
 
-def test_it_runs_and_forecasts(paper, tmp_path):
+def test_it_runs_and_forecasts(short_study, tmp_path):
+    paper = with_paper_recipe(short_study)
     run = headscarp.run(paper, tmp_path / "run")
     assert [row["from_score"] for row in run.metrics["classes"]] == [0, 0.2, 0.4, 0.6, 0.8]
     storm = {key: run.metrics["samples"]["periods"][-1][key] for key in ("start", "end")}
@@ -30,22 +33,22 @@ def test_it_runs_and_forecasts(paper, tmp_path):
     assert replay.metrics["hits"] + replay.metrics["misses"] > 0
 
 
-def test_the_second_papers_recipe(demo, tmp_path):
-    run = headscarp.run(demo[0].with_name("antecedent.toml"), tmp_path / "run")
+def test_the_second_papers_recipe(full_study, tmp_path):
+    run = headscarp.run(full_study.with_name("antecedent.toml"), tmp_path / "run")
     years = run.table("years")
     assert years.groupby("model")["factors"].first().to_dict() == {"baseline": 8, "history": 43}
     assert years["year"].iloc[0] == 2017  # outlines from 2011 show change from 2012
     assert {"accuracy", "precision", "recall", "kappa", "auc"} <= set(years)
     balanced = years[(years["balance"] == "1:1") & (years["years_since"] > 0)]
     assert (balanced["units"] == 2 * balanced["failed"]).all()
-    reports = gpd.read_file(demo[0].with_name("landslides.gpkg"))
+    reports = gpd.read_file(full_study.with_name("landslides.gpkg"))
     day = np.datetime64(reports["date"][reports["date"] > "2022"].mode()[0])
     storm = headscarp.forecast(
         run.folder,
         tmp_path / "storm",
         start=str(day - 2),
         end=str(day + 2),
-        incidents=demo[0].with_name("landslides.gpkg"),
+        incidents=full_study.with_name("landslides.gpkg"),
     )
     assert list(storm.metrics["rain_mm"]) == ["imax_kriging", "rte_kriging"]
     outcomes = [storm.metrics["incidents"][name] for name in ("hits", "misses", "unknown")]

@@ -80,6 +80,7 @@ def test_a_sound_study_passes_every_check(tmp_path):
 
 
 @pytest.mark.parametrize("check", FAULTS)
+@pytest.mark.usefixtures("without_charts")
 def test_a_fault_is_found_and_the_report_says_what_to_do(tmp_path, check):
     finding = audited(tmp_path, **FAULTS[check]())[check]
     assert finding["is_fault"]
