@@ -9,11 +9,11 @@ import pytest
 import rasterio.shutil
 from filelock import FileLock
 from helpers import hills, steep_points, write_raster, write_study, write_vector
-from helpers.caching import MOSAIC_MAPS
+from helpers.caching import MOSAIC_SETTINGS
 from helpers.known import write_known_study
 from helpers.storms import EVENTS, RAIN, write_storms
 from helpers.terrain import LARGE_GRID
-from helpers.watershed import write_full_demo, write_short_demo
+from helpers.watershed import write_short_demo, write_wide_demo
 from hypothesis import settings
 
 import headscarp
@@ -68,7 +68,7 @@ def mosaic_study(folder):
     write_raster(folder / "tile.tif", hills(seed=1))
     rasterio.shutil.copy(folder / "tile.tif", folder / "clay.vrt", driver="VRT")
     write_raster(folder / "sand.tif", hills(seed=2))
-    return write_study(folder, rest=MOSAIC_MAPS)
+    return write_study(folder, rest=MOSAIC_SETTINGS)
 
 
 @pytest.fixture(scope="session")
@@ -113,14 +113,20 @@ def short_study(copy_of):
 
 
 @pytest.fixture
-def full_study(copy_of):
-    """Likewise of the demo watershed with all its years, on enough cells to tell a model's skill."""
-    return copy_of(write_full_demo)
+def wide_study(copy_of):
+    """Likewise of the same years on four times the cells: enough landslides to tell a model's skill."""
+    return copy_of(write_wide_demo)
+
+
+@pytest.fixture
+def without_report(monkeypatch):
+    """Runs write no report, which takes most of the time of a small one."""
+    monkeypatch.setattr("headscarp.workflows.run.write_run_report", lambda *_, **__: None)
 
 
 @pytest.fixture
 def without_charts(monkeypatch):
-    """Leaves a report's charts blank. They take half the time of a small run, and repeated runs draw the same."""
+    """For a test that reads only the words of a report: its charts are left blank."""
     for chart in ("success", "reliability", "importance", "response"):
         monkeypatch.setattr(f"headscarp.report.figures.{chart}_picture", lambda _: "data:image/svg+xml;base64,")
 

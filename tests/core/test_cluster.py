@@ -24,7 +24,7 @@ def rasters(result):
     return {file.name: file.read_bytes() for file in result.folder.glob("*.tif")}
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_run_is_identical_though_a_worker_is_killed(client, demo, tmp_path):
     workers = client.run(lambda: psutil.Process().pid)
 

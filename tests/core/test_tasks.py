@@ -1,7 +1,10 @@
+import pytest
+
 import headscarp
 from headscarp.core.tasks import watched_by
 
 
+@pytest.mark.usefixtures("without_report")
 def test_long_work_reports_progress(folder):
     seen = []
     with watched_by(lambda *step: seen.append(step)):

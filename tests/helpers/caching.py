@@ -6,16 +6,20 @@ import headscarp
 from headscarp.core.tasks import watched_by
 from helpers import hills, write_raster
 
-MOSAIC_MAPS = (
-    '[factors]\nclay = { path = "clay.vrt", kind = "number" }\nsand = { path = "sand.tif", kind = "number" }\n'
-)
+# It ends under [model], so that a test can add a setting there.
+MOSAIC_SETTINGS = """[factors]
+clay = { path = "clay.vrt", kind = "number" }
+sand = { path = "sand.tif", kind = "number" }
+[model]
+background = 1000
+"""
 
 
-def computed(mosaic_study, out="out", **options):
+def computed(study, out="out", **options):
     """How many pieces each stage of a run had to do."""
     pieces = {}
     with watched_by(lambda label, _, total: pieces.update({label: total})):
-        headscarp.run(mosaic_study, mosaic_study.parent / out, **options)
+        headscarp.run(study, study.parent / out, **options)
     return pieces
 
 

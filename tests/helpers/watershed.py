@@ -1,19 +1,23 @@
-"""The demo watershed: in full for tests of skill, and shortened for tests of what works at all."""
+"""The demo watershed's last five years. Every storm costs a run one more fit."""
 
 import geopandas as gpd
 
 import headscarp
 
 FIRST_YEAR = 2020
-
-
-def write_full_demo(folder):
-    return headscarp.make_demo(folder, shape=(240, 280))
+WIDE = (240, 280)
 
 
 def write_short_demo(folder):
-    """Every kind of input that the demo has, on 120 x 140 cells and for its last five years: nine storms."""
-    study = headscarp.make_demo(folder, shape=(120, 140))
+    return _last_years(headscarp.make_demo(folder, shape=(120, 140)))
+
+
+def write_wide_demo(folder):
+    return _last_years(headscarp.make_demo(folder, shape=WIDE))
+
+
+def _last_years(study):
+    folder = study.parent
     header, *hours = (folder / "rain.csv").read_text(encoding="utf-8").splitlines(keepends=True)
     recent_hours = [line for line in hours if int(line[:4]) >= FIRST_YEAR]
     (folder / "rain.csv").write_text(header + "".join(recent_hours), encoding="utf-8")

@@ -26,7 +26,7 @@ def test_ground_unlike_the_training_data_is_marked(known, tmp_path, value):
     assert marked[~strange].mean() < 0.01
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_model_refuses_maps_that_it_would_misread(folder):
     write_raster(folder / "rock.tif", (hills(seed=1) > 1000).astype("uint8") + 1)
     write_vector(folder / "rock.gpkg", [shapely.box(*make_grid().bounds)], name=["shale"])
@@ -39,7 +39,7 @@ def test_a_model_refuses_maps_that_it_would_misread(folder):
         headscarp.explain(run, *make_grid().centres(5, 5))
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_slope_units_keep_their_size_in_another_area(folder):
     run = headscarp.run(write_study(folder, rest='[units]\nkind = "slope"'), folder / "out")
     other = headscarp.apply(run.folder, write_raster(folder / "next.tif", hills(seed=4) * 2), folder / "next")

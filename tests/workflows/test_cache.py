@@ -5,7 +5,7 @@ from helpers.caching import change_a_mosaic_tile_but_not_its_date, computed
 import headscarp
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_the_cache_holds_one_study_and_can_be_cleared(mosaic_study):
     out = mosaic_study.parent / "out"
     computed(mosaic_study)

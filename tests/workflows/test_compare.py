@@ -17,8 +17,8 @@ from headscarp.workflows.compare import _columns
 SMALL = {"models": ["forest", "logistic"], "ratios": [1, 4], "costs": [1, 20]}
 
 
-def test_a_comparison_has_every_fit_and_test(full_study, tmp_path):
-    paper = with_paper_recipe(full_study)
+def test_a_comparison_has_every_fit_and_test(wide_study, tmp_path):
+    paper = with_paper_recipe(wide_study)
     table = headscarp.compare(paper, tmp_path, estimators={"gauss": GaussianNB()}, **SMALL).table("comparison")
     assert set(table["model"]) == {"forest", "logistic", "gauss", "default", "slope alone"}
     groups = table.groupby(["verification", "train", "test"])

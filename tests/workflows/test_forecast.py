@@ -6,9 +6,9 @@ from helpers.storms import STORMS
 import headscarp
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_forecast_of_a_past_storm_does_not_see_later_images(short_study, tmp_path):
-    short_study.write_text(short_study.read_text() + "[model]\ntrees = 10\n")
+    short_study.write_text(short_study.read_text() + "[model]\ntrees = 10\nbackground = 4000\n")
     run = headscarp.run(short_study, tmp_path / "run")
     storm = {key: run.metrics["samples"]["periods"][2][key] for key in ("start", "end")}
     maps = [headscarp.forecast(run.folder, tmp_path / "out", report=False, **storm).read()]

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 import headscarp
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_tiles_and_threads_change_nothing(demo, tmp_path):
     study, first = demo
     with threadpool_limits(2):  # BLAS rounds differently on several threads, so a run must set its own limit

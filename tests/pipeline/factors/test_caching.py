@@ -7,12 +7,12 @@ import sys
 import numpy as np
 import pytest
 from helpers import make_grid, read_raster, write_study
-from helpers.caching import MOSAIC_MAPS, change_a_mosaic_tile_but_not_its_date, computed
+from helpers.caching import MOSAIC_SETTINGS, change_a_mosaic_tile_but_not_its_date, computed
 
 import headscarp
 from headscarp.core.tasks import watched_by
 
-pytestmark = pytest.mark.usefixtures("without_charts")
+pytestmark = pytest.mark.usefixtures("without_report")
 FACTORS = {"Reading the DEM", "Terrain", "Reading clay.vrt", "Reading sand.tif"}
 
 
@@ -24,7 +24,7 @@ def assert_as_if_fresh(mosaic_study):
 
 def test_another_model_recomputes_no_factor(mosaic_study):
     assert set(computed(mosaic_study)) >= FACTORS
-    write_study(mosaic_study.parent, rest=MOSAIC_MAPS + "[model]\ntrees = 20")
+    write_study(mosaic_study.parent, rest=MOSAIC_SETTINGS + "trees = 20")
     assert not FACTORS & set(computed(mosaic_study))
     assert_as_if_fresh(mosaic_study)
 
@@ -39,8 +39,8 @@ def declare_a_scale_in_a_side_file(folder):
     [
         (change_a_mosaic_tile_but_not_its_date, {"Reading clay.vrt"}),
         (declare_a_scale_in_a_side_file, {"Reading sand.tif"}),
-        (lambda folder: write_study(folder, rest=MOSAIC_MAPS + "[model]\nscales_m = [45, 60]"), {"Terrain"}),
-        (lambda folder: write_study(folder, area='height_unit = "ft"', rest=MOSAIC_MAPS), FACTORS),
+        (lambda folder: write_study(folder, rest=MOSAIC_SETTINGS + "scales_m = [45, 60]"), {"Terrain"}),
+        (lambda folder: write_study(folder, area='height_unit = "ft"', rest=MOSAIC_SETTINGS), FACTORS),
     ],
 )
 def test_a_change_recomputes_what_depends_on_it(mosaic_study, change, again):
@@ -80,7 +80,7 @@ def test_a_killed_run_resumes(mosaic_study):
 def test_units_streams_and_image_fits_are_cached_and_lent_to_forecasts(short_study, tmp_path):
     study = short_study
     text = study.read_text().replace("\nrivers =", "\n# rivers =")
-    study.write_text(text + '[units]\nkind = "slope"\n[model]\ntrees = 10\nstreams = true\n')
+    study.write_text(text + '[units]\nkind = "slope"\n[model]\ntrees = 10\nbackground = 4000\nstreams = true\n')
     stages = {"Cutting slope units", "Choosing the units' size", "Routing water", "Distance to streams", "Terrain"}
     assert set(computed(study)) >= stages
     notes = headscarp.Result(study.parent, json.loads((study.parent / "out/metrics.json").read_text())).notes

@@ -135,6 +135,7 @@ def test_classes_declared_as_a_number_are_pointed_out(folder):
     )
 
 
+@pytest.mark.usefixtures("without_charts")
 def test_ground_that_a_map_does_not_cover_is_scored_and_marked(folder):
     write_vector(folder / "slides.gpkg", steep_points(hills(), where=CODES < 7))
     write_raster(folder / "clay.tif", hills(seed=1)[:, :50])

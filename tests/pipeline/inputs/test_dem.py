@@ -118,7 +118,7 @@ def test_heights_in_centimetres_by_their_unit(tmp_path):
 @pytest.mark.parametrize(
     "crs", ["+proj=tmerc +lon_0=121 +k=0.9999 +x_0=250000 +ellps=GRS80", 'LOCAL_CS["Site",UNIT["metre",1]]']
 )
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_crs_without_a_code_is_kept(folder, plain_run, crs):
     clean = plain_run.read()
     write_raster(folder / "dem.tif", hills(), Grid(crs, make_grid().transform, (80, 100)))
@@ -150,7 +150,7 @@ def test_zeros_that_end_in_a_cliff_are_no_land_but_a_low_coast_stays(tmp_path, c
     assert (heights_of(write_raster(tmp_path / "dem.tif", coast), cell_size_m=cell_size_m)[1:-1, 1:19] == 0).all()
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_dem_in_whole_metres_gives_much_the_same_map(folder, plain_run):
     write_raster(folder / "dem.tif", hills().round().astype("int16"))
     terraced = headscarp.run(folder, folder / "out")

@@ -21,7 +21,7 @@ def test_each_class_holds_what_it_claims(known):
         assert claim["unseen_landslide_share"] == pytest.approx(CHANCE[classes == code].sum() / CHANCE.sum(), abs=0.07)
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_fewer_landslides_leave_more_uncertainty(folder):
     spread = []
     for count in (25, 1000):
@@ -31,7 +31,7 @@ def test_fewer_landslides_leave_more_uncertainty(folder):
     assert spread[0] > 1.5 * spread[1] > 0
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_the_top_tenth_survives_a_change_of_seed(folder):
     tops = []
     for seed in (0, 1):

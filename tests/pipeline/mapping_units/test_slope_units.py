@@ -42,8 +42,8 @@ def test_factors_are_summarised_by_kind_and_labels_follow_the_share(folder):
     assert (set(samples.column("rock")), set(samples.column("rock_share_3"))) == ({7}, {0.25})
 
 
-def test_slope_units_run_compare_and_forecast(short_study, full_study, tmp_path):
-    for study in (short_study, full_study):
+def test_slope_units_run_compare_and_forecast(short_study, wide_study, tmp_path):
+    for study in (short_study, wide_study):
         study.write_text(study.read_text() + '[units]\nkind = "slope"\nmin_area = 20000\n[model]\ntrees = 20\n')
     run = headscarp.run(short_study, tmp_path / "run")
     units, labels = (
@@ -55,11 +55,12 @@ def test_slope_units_run_compare_and_forecast(short_study, full_study, tmp_path)
     assert set(units["geology"]) <= {"Sandstone", "Shale", "Slate", "Mudstone", "Quartzite"}
     storm = {key: run.metrics["samples"]["periods"][-1][key] for key in ("start", "end")}
     forecast = headscarp.forecast(run.folder, tmp_path / "storm", **storm)
-    assert ndimage.standard_deviation(forecast.read(), labels, units["unit"]).max() < 1e-6
+    with np.errstate(invalid="ignore"):  # SciPy also takes the mean of label 0, which may have no cell
+        assert ndimage.standard_deviation(forecast.read(), labels, units["unit"]).max() < 1e-6
     assert forecast.table("units")["probability"].sum() == pytest.approx(
         forecast.metrics["expected_landslides"], rel=1e-2
     )
-    comparison = headscarp.compare(full_study, tmp_path / "compare", models=["forest"], ratios=[1], costs=[])
+    comparison = headscarp.compare(wide_study, tmp_path / "compare", models=["forest"], ratios=[1], costs=[])
     table = comparison.table("comparison")
     aucs = table[table["verification"] == "space"].groupby("model")["auc"].mean()
     assert aucs["default"] > aucs["slope alone"] + 0.05

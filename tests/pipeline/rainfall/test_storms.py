@@ -8,7 +8,7 @@ from helpers.storms import EVENTS, RAIN, STORMS, write_storms
 import headscarp
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_storms_are_found_from_the_gauges(storm_run, tmp_path):
     found = headscarp.run(write_study(write_storms(tmp_path), inventory='date = "day"', rest=RAIN), tmp_path / "out")
     assert [period["name"] for period in found.metrics["samples"]["periods"]] == [day for day, *_ in STORMS.values()]

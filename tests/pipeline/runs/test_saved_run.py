@@ -16,7 +16,7 @@ from headscarp.core.store import Workspace
 from headscarp.workflows.prepare import prepare
 
 
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_model_knows_when_a_tile_of_its_mosaic_has_changed(mosaic_study):
     result = headscarp.run(mosaic_study, mosaic_study.parent / "out")
     assert any(name.endswith("tile.tif") for name in result.metrics["inputs"])

@@ -14,7 +14,7 @@ def test_a_cost_on_the_default_model_is_refused(folder):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp950"])
-@pytest.mark.usefixtures("without_charts")
+@pytest.mark.usefixtures("without_report")
 def test_a_study_saved_on_windows_among_awkward_names(folder, plain_run, encoding):
     home = folder / "石門 水庫 [2009] & #1"
     (home / "原始 資料").mkdir(parents=True)

@@ -3,7 +3,7 @@
 import geopandas as gpd
 import numpy as np
 import pytest
-from helpers.watershed import with_paper_recipe
+from helpers.watershed import WIDE, with_paper_recipe
 
 import headscarp
 from headscarp.core.notes import Notes
@@ -33,22 +33,23 @@ def test_it_runs_and_forecasts(short_study, tmp_path):
     assert replay.metrics["hits"] + replay.metrics["misses"] > 0
 
 
-def test_the_second_papers_recipe(full_study, tmp_path):
-    run = headscarp.run(full_study.with_name("antecedent.toml"), tmp_path / "run")
+def test_the_second_papers_recipe(tmp_path):
+    study = headscarp.make_demo(tmp_path / "site", shape=WIDE)  # with all its years, for the history
+    run = headscarp.run(study.with_name("antecedent.toml"), tmp_path / "run")
     years = run.table("years")
     assert years.groupby("model")["factors"].first().to_dict() == {"baseline": 8, "history": 43}
     assert years["year"].iloc[0] == 2017  # outlines from 2011 show change from 2012
     assert {"accuracy", "precision", "recall", "kappa", "auc"} <= set(years)
     balanced = years[(years["balance"] == "1:1") & (years["years_since"] > 0)]
     assert (balanced["units"] == 2 * balanced["failed"]).all()
-    reports = gpd.read_file(full_study.with_name("landslides.gpkg"))
+    reports = gpd.read_file(study.with_name("landslides.gpkg"))
     day = np.datetime64(reports["date"][reports["date"] > "2022"].mode()[0])
     storm = headscarp.forecast(
         run.folder,
         tmp_path / "storm",
         start=str(day - 2),
         end=str(day + 2),
-        incidents=full_study.with_name("landslides.gpkg"),
+        incidents=study.with_name("landslides.gpkg"),
     )
     assert list(storm.metrics["rain_mm"]) == ["imax_kriging", "rte_kriging"]
     outcomes = [storm.metrics["incidents"][name] for name in ("hits", "misses", "unknown")]

@@ -15,9 +15,11 @@ SOUTHWARD, EASTWARD = np.gradient(DEM.astype(float), 20)
 SLOPE = np.degrees(np.arctan(np.hypot(SOUTHWARD, EASTWARD)))
 SOUND = SLOPE**2 * np.exp(2 * np.sign(SOUTHWARD))  # steep, and facing one way: more than slope alone can tell
 COVER = (hills(SHAPE, seed=5) > 1000).astype("uint8") + 1
-MAPS = """[factors]
+SETTINGS = """[factors]
 roads = { path = "roads.gpkg", kind = "distance" }
 cover = { path = "cover.tif", kind = "category" }
+[model]
+background = 6000
 """
 
 
@@ -33,7 +35,7 @@ def audited(folder, cells, years=None, dem=DEM, cover=COVER):
     write_vector(folder / "roads.gpkg", [road])
     years = 2010 + np.arange(cells.size) % 3 if years is None else years
     write_vector(folder / "slides.gpkg", shapely.points(*GRID.centres(*np.divmod(cells, SHAPE[1]))), year=years)
-    result = headscarp.run(write_study(folder, inventory='date = "year"', rest=MAPS), folder / "out")
+    result = headscarp.run(write_study(folder, inventory='date = "year"', rest=SETTINGS), folder / "out")
     return {finding["check"]: finding for finding in result.metrics["audit"]}
 
 
