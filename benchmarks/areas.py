@@ -51,8 +51,8 @@ class Site:
     def area(self, folder, dem=None):
         from headscarp.core.notes import Notes
         from headscarp.core.store import Workspace
-        from headscarp.factors import load_area
         from headscarp.io.source import Source
+        from headscarp.pipeline.inputs.area import load_area
 
         return load_area(Source(dem or self.dem), Workspace(folder), Notes())
 

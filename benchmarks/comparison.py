@@ -29,6 +29,7 @@ from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
 from headscarp.core.tasks import watched_by
 from headscarp.pipeline.preparation.data import prepare
+from headscarp.pipeline.preparation.plan import plan
 
 SUBSET = {"ratios": [1, 4], "verifications": ["random"]}
 
@@ -82,7 +83,7 @@ def fit_and_test(model, tables, train_labels, test_labels, cost):
 def main(_):
     study, ticks = headscarp.load_study(papers_study("ratio = 4")), []
     with tempfile.TemporaryDirectory() as scratch:
-        samples = prepare(study, Workspace(Path(scratch)), Notes()).samples
+        samples = prepare(plan(study, study.recipe), Workspace(Path(scratch)), Notes()).samples
         with watched_by(lambda label, *_: ticks.append(time.perf_counter()) if label == "Comparing" else None):
             ours_s = seconds(partial(headscarp.compare, study, Path(scratch, "out"), **SUBSET), repeats=1)
     header("job", "landslide cells", "Headscarp", "scikit-learn")

@@ -15,14 +15,18 @@ def verified(site, folder):
     import headscarp
     from headscarp.core.notes import Notes
     from headscarp.core.store import Workspace
-    from headscarp.verification import verify
-    from headscarp.pipeline.training.algorithms import build_learner
     from headscarp.pipeline.preparation.data import prepare
+    from headscarp.pipeline.preparation.plan import plan
+    from headscarp.pipeline.training.learner import Learner
+    from headscarp.pipeline.verification.cross_validation import cross_validate
+    from headscarp.pipeline.verification.splits import run_schemes
 
     study = headscarp.load_study(site_of("small" if site.size == "small" else "medium").study)
-    data = prepare(study, Workspace(folder), Notes(), replace(study.recipe, history=False))
+    data = prepare(plan(study, replace(study.recipe, history=False)), Workspace(folder), Notes())
     samples = replace(data.samples, period=data.samples.period * 0)
-    return data, verify(build_learner(study.recipe, samples.factors), samples, Notes(), 0)["space"]
+    return data, cross_validate(Learner.of(study.recipe), samples, *run_schemes(samples, None, False, 0, Notes()))[
+        "space"
+    ]
 
 
 def importance(site, folder):
@@ -55,7 +59,7 @@ def envelope_and_tiles(site, folder):
     from headscarp.pipeline.mapping.calibration import envelope_of
 
     data = verified(site, folder)[0]
-    tiles = [data.stack.read(tile) for tile in data.area.grid.tiles((512, 512))[:4]]
+    tiles = [data.table.stack.read(tile) for tile in data.table.grid.tiles((512, 512))[:4]]
     return envelope_of(data.samples), [tiles[index % len(tiles)] for index in range(-(-site.grid.size // 512**2))]
 
 

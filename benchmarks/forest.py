@@ -27,16 +27,17 @@ def first_papers_layers():
         from headscarp.core.store import Workspace
         from headscarp.demo.landscape import noise
         from headscarp.inventory import Footprints
-        from headscarp.pipeline.study.schema import ModelSection
         from headscarp.pipeline.preparation.data import prepare
+        from headscarp.pipeline.preparation.plan import plan
+        from headscarp.pipeline.study.schema import ModelSection
 
         model = ModelSection(terrain=("elevation", "slope", "aspect", "curvature"), scales_m=())
         study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model, "rain": None, "images": []})
         with tempfile.TemporaryDirectory() as scratch:
-            data = prepare(study, Workspace(Path(scratch)), Notes())
-            layers = np.nan_to_num(data.stack.read(grid := data.area.grid)[:11])
+            data = prepare(plan(study, study.recipe), Workspace(Path(scratch)), Notes())
+            layers = np.nan_to_num(data.table.stack.read(grid := data.table.grid)[:11])
         rng, is_landslide = np.random.default_rng(0), np.zeros(grid.shape)
-        is_landslide.flat[Footprints.of(data.inventory.shapes, grid).cell] = 1
+        is_landslide.flat[Footprints.of(data.observed.inventory.shapes, grid).cell] = 1
         np.save(path, np.array([*layers, *(noise(rng, grid.shape, 800) for _ in range(3)), is_landslide], np.float32))
     return np.load(path, mmap_mode="r")
 

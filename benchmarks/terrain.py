@@ -16,13 +16,21 @@ from benchmarks.timing import THREADS
 SCALES_M = (15, 45, 135, 405)
 
 
+def terrain_stack(area, workspace, local, scales_m):
+    from headscarp.core.notes import Notes
+    from headscarp.pipeline.factors.spec import FactorInputs
+    from headscarp.pipeline.factors.stack import FactorStack
+    from headscarp.pipeline.factors.terrain import LocalTerrainSpec, MultiscaleTerrainSpec
+
+    specs = LocalTerrainSpec(local), MultiscaleTerrainSpec(scales_m)
+    return FactorStack.joined(spec.build(FactorInputs(area, workspace, Notes())) for spec in specs)
+
+
 def terrain(site, folder, local, scales_m):
     """From the file to every cell's factors in tiles on disk."""
-    from headscarp.factors import Stack, terrain_layers
-
     with site.workspace(folder) as workspace:
         area = site.area(workspace.folder)
-        workspace.compute("Factors", area.grid, Stack(terrain_layers(area.dem, workspace, local, scales_m)).read)
+        workspace.compute("Factors", area.grid, terrain_stack(area, workspace, local, scales_m).read)
 
 
 def slope_and_aspect(site, folder):
@@ -44,11 +52,10 @@ def gdaldem(site, folder):
 
 def scales(site, folder):
     """The peer keeps nothing either."""
-    from headscarp.factors import Stack, terrain_layers
 
     def measure():
         with site.workspace(folder) as workspace:
-            site.by_tiles(Stack(terrain_layers(site.area(workspace.folder).dem, workspace, (), SCALES_M)).read)
+            site.by_tiles(terrain_stack(site.area(workspace.folder), workspace, (), SCALES_M).read)
 
     return measure
 

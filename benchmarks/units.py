@@ -63,15 +63,14 @@ def rasterio_outlines(site, _):
 
 
 def means(site, folder):
-    from headscarp.factors import Area
-    from headscarp.pipeline.factors.summaries import Units
+    from headscarp.units.zonal import Zones
 
     found = given_size(site, folder)()
     dem, labels = (
         found.units.dem,
         found.workspace.compute("", site.grid, lambda tile: found.units.labels(tile).astype("f4")),
     )
-    return lambda: (found, Units(labels, found.units.count + 1, Area(dem)).means(dem.band))
+    return lambda: (found, Zones(labels, found.units.count + 1).means(dem.band))
 
 
 def numpy_means(site, folder):

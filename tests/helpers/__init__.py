@@ -16,8 +16,10 @@ from headscarp.cli.commands import app
 from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.factors import Stack, load_area, map_layer
 from headscarp.io.source import Source
+from headscarp.pipeline.factors.maps import MapSpec
+from headscarp.pipeline.factors.spec import FactorInputs
+from headscarp.pipeline.inputs.area import load_area
 
 CRS = "EPSG:32633"
 WEST, NORTH = 500_000, 5_000_000
@@ -91,7 +93,6 @@ def area_of(path, notes=None, **options):
 
 def layer_of(path, kind, field=None, notes=None, **options):
     area = area_of(write_raster(path.parent / "dem.tif", hills()))
-    layer = map_layer(
-        "map", Source(path, **options), kind, area, Workspace(path.parent), Notes() if notes is None else notes, field
-    )
-    return Stack([layer]).read(area.grid)[0], layer.factors[0]
+    inputs = FactorInputs(area, Workspace(path.parent), Notes() if notes is None else notes)
+    stack = MapSpec("map", Source(path, **options), kind, field).build(inputs)
+    return stack.read(area.grid)[0], stack.factors[0]

@@ -7,12 +7,17 @@ from headscarp import load_study
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
 from headscarp.inventory import Period
-from headscarp.sampling import Samples
-from headscarp.workflows.prepare import prepare
+from headscarp.pipeline.preparation.data import prepare
+from headscarp.pipeline.preparation.plan import plan
+from headscarp.pipeline.sampling.samples import Samples
+
+
+def prepared(study, workspace, notes):
+    return prepare(plan(study, study.recipe), workspace, notes)
 
 
 def samples_of(study):
-    return prepare(headscarp.load_study(study), Workspace(study.parent), Notes()).samples
+    return prepared(headscarp.load_study(study), Workspace(study.parent), Notes()).samples
 
 
 def made_up_samples(factors, values, landslides):
@@ -22,4 +27,4 @@ def made_up_samples(factors, values, landslides):
 
 
 def tiled_samples_of(study):
-    return prepare(load_study(study), Workspace(study.parent, 32), Notes()).samples
+    return prepared(load_study(study), Workspace(study.parent, 32), Notes()).samples

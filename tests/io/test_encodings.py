@@ -9,7 +9,7 @@ from headscarp.core.notes import Notes
 from headscarp.io.source import Source
 from headscarp.io.tables import read_table, read_text
 from headscarp.io.vectors import read_features
-from headscarp.study.loading import load_study
+from headscarp.pipeline.study.loading import load_study
 
 # A field's name, then its values.
 PLACES = {

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from helpers import example, needs_data
 from helpers.models import SLID, TABLE, TEST, TRAIN
+from helpers.samples import prepared
 from sklearn.metrics import roc_auc_score
 
 import headscarp
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
 from headscarp.models import CostSensitive, Forest
-from headscarp.workflows.learners import build_learner
-from headscarp.workflows.prepare import prepare
+from headscarp.pipeline.training.algorithms import CLASSIFIERS
 
 WEKA = Path("/usr/share/java/weka.jar")
 needs_weka = pytest.mark.skipif(not (WEKA.exists() and shutil.which("java")), reason="needs Debian's weka")
@@ -60,7 +60,7 @@ def test_each_model_is_as_good_as_wekas_on_real_tables(tmp_path, area):
     study = headscarp.load_study(
         example(area, tmp_path, '[model]\nrecipe = "cost-sensitive"\ncells_per_landslide = 30')
     )
-    samples = prepare(study, Workspace(tmp_path), Notes()).samples.at_ratio(1, 10, 0)
+    samples = prepared(study, Workspace(tmp_path), Notes()).samples.at_ratio(1, 10, 0)
     order = np.random.default_rng(0).permutation(len(samples.unit))[:6000]
     train, test = (
         (samples.values[rows], samples.is_landslide[rows]) for rows in np.split(order, [2 * len(order) // 3])
@@ -68,7 +68,7 @@ def test_each_model_is_as_good_as_wekas_on_real_tables(tmp_path, area):
     categories = [index for index, factor in enumerate(samples.factors) if factor.kind == "category"]
     for algorithm, theirs in WEKAS.items():
         recipe = study.model_copy(update={"model": study.model.model_copy(update={"algorithm": algorithm})}).recipe
-        ours = build_learner(recipe, samples.factors).estimator.estimator.fit(*train).predict_proba(test[0])[:, 1]
+        ours = CLASSIFIERS[algorithm](recipe, samples.factors).fit(*train).predict_proba(test[0])[:, 1]
         aucs = [roc_auc_score(test[1], scores) for scores in (ours, weka(tmp_path, theirs, train, test, categories))]
         print(area, algorithm, np.round(aucs, 3))
         assert aucs[0] >= aucs[1] - 0.01, algorithm

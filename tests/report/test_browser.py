@@ -8,7 +8,7 @@ from helpers import hills, make_grid, read_raster, write_raster, write_study
 from playwright.sync_api import sync_playwright
 
 import headscarp
-from headscarp.report.classes import LEGEND
+from headscarp.pipeline.training.classes import LEGEND
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")

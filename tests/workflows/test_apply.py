@@ -6,8 +6,9 @@ from helpers.known import CLAY, SHAPE
 
 import headscarp
 from headscarp.core.errors import DataError
-from headscarp.factors import Factor, Layer, Stack
-from headscarp.workflows.reuse import _matched
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.factors.matching import match_factors
+from headscarp.pipeline.factors.stack import FactorStack, Layer
 
 
 def test_a_saved_model_maps_its_own_area_as_the_run_did(known, tmp_path):
@@ -50,5 +51,7 @@ def test_slope_units_keep_their_size_in_another_area(folder):
 @pytest.mark.parametrize(("classes", "share"), [(3, 0), (12, np.nan)])
 def test_a_class_without_a_share_is_absent_unless_it_may_only_be_rare(classes, share):
     own = tuple(Factor(f"rock_share_{code}", of="rock") for code in range(classes))
-    stack = _matched(Stack([Layer(own, lambda _, out: out.fill(1))]), [own[0], Factor("rock_share_99", of="rock")], [])
+    stack = match_factors(
+        FactorStack([Layer(own, lambda _, out: out.fill(1))]), [own[0], Factor("rock_share_99", of="rock")], []
+    )
     np.testing.assert_array_equal(stack.read(make_grid(1, 1)).ravel(), [1, share])

@@ -1,18 +1,16 @@
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 from helpers import command, write_study
-from helpers.samples import made_up_samples
 from helpers.watershed import with_paper_recipe
 from sklearn.naive_bayes import GaussianNB
 
 import headscarp
-from headscarp.factors import Factor
-from headscarp.study import Recipe
-from headscarp.workflows import compare
-from headscarp.workflows.compare import _columns
+from headscarp.core.store import Workspace
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.preparation.plan import plan
+from headscarp.pipeline.study import Recipe
 
 SMALL = {"models": ["forest", "logistic"], "ratios": [1, 4], "costs": [1, 20]}
 
@@ -44,16 +42,19 @@ def test_an_undated_study_says_what_it_skips(folder):
 
 
 def test_an_interrupted_comparison_resumes_unless_its_inputs_changed(folder, monkeypatch):
-    study, entered, enter = write_study(folder, inventory='date = "year"'), [], compare._Contest.enter
+    study, entered, remember = write_study(folder, inventory='date = "year"'), [], Workspace.remember
     whole = headscarp.compare(study, folder / "whole", threads=1, **SMALL).table("comparison")
 
-    def counted(*arguments):
-        entered.append(1)
-        if len(entered) in (10, 20):
-            raise KeyboardInterrupt
-        return enter(*arguments)
+    def counted(workspace, key, compute, **options):
+        def enter():
+            entered.append(1)
+            if len(entered) in (10, 20):
+                raise KeyboardInterrupt
+            return compute()
 
-    monkeypatch.setattr(compare._Contest, "enter", counted)
+        return remember(workspace, key, enter, **options)
+
+    monkeypatch.setattr(Workspace, "remember", counted)
     for costs in ([1, 7], SMALL["costs"]):
         with pytest.raises(KeyboardInterrupt):
             headscarp.compare(study, folder / "out", threads=1, **SMALL | {"costs": costs})
@@ -66,6 +67,12 @@ def test_an_interrupted_comparison_resumes_unless_its_inputs_changed(folder, mon
 def test_the_default_in_a_comparison_gets_only_its_own_factors():
     factors = [Factor(name, origin="recipe") for name in ("slope", "aspect", "stream_distance")]
     factors += [Factor(name, origin="history") for name in ("new_1y_before", "imax_1y_before")]
-    samples = made_up_samples([*factors, Factor("geology", "category")], np.zeros((2, 6)), 1)
-    assert _columns(samples, Recipe()) == ["slope", "new_1y_before", "geology"]
-    assert _columns(samples, replace(Recipe(), history=False, maps="soil")) == ["slope"]
+    factors.append(Factor("geology", "category"))
+    maps = {"geology": {"path": "rock.gpkg", "kind": "category"}}
+    study = headscarp.Study(area={"dem": "dem.tif"}, inventory={"path": "slides.gpkg"}, factors=maps)
+
+    def made_by(recipe):
+        return [factor.name for factor in factors if plan(study, recipe).makes(factor)]
+
+    assert made_by(Recipe()) == ["slope", "new_1y_before", "geology"]
+    assert made_by(replace(Recipe(), history=False, maps=("river",))) == ["slope"]

@@ -4,6 +4,7 @@ import pytest
 import shapely
 from helpers import command, hills, make_grid, needs_data, steep_points, write_raster, write_study, write_vector
 from helpers.images import BANDS, COLUMNS, JULY, NOVEMBER, PAIR, ROWS, SUN, patchy, picture
+from helpers.samples import prepared
 from scipy import ndimage
 
 import headscarp
@@ -13,7 +14,6 @@ from headscarp.core.notes import Notes
 from headscarp.core.shapes import Spans
 from headscarp.core.store import Workspace
 from headscarp.terrain import hillshade, slope
-from headscarp.workflows.prepare import prepare
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_only_scars_are_detected(folder, scarred, monkeypatch):
     found = headscarp.detect(paths[::-1], folder / "dem.tif", reference=truth, **BANDS, **SUN)
     assert found.agreement["count"] == {"precision": 1, "recall": 1, "f1": 1}
     assert found.agreement["area"]["f1"] > 0.8
-    monkeypatch.setattr("headscarp.workflows.imagery._BLOCK", (13, 17))
+    monkeypatch.setattr("headscarp.imagery.detection._BLOCK", (13, 17))
     assert headscarp.detect(paths, folder / "dem.tif", **BANDS, **SUN).landslides.equals(found.landslides)
     assert headscarp.detect(paths, folder / "dem.tif", min_area_m2=50_000, **BANDS, **SUN).landslides.empty
 
@@ -61,7 +61,7 @@ def test_detections_make_a_study_that_never_sees_their_image(folder, scarred):
     study = write_study(
         folder, inventory='date = "date"', path="found.gpkg", rest='[[images]]\npath = "2020-*.tif"\nred = 1\nnir = 2'
     )
-    samples = prepare(headscarp.load_study(study), Workspace(folder), Notes()).samples
+    samples = prepared(headscarp.load_study(study), Workspace(folder), Notes()).samples
     assert [period.name for period in samples.periods] == ["2020-05-02 to 2020-10-01"]
     assert np.nanmin(samples.column("ndvi")[samples.is_landslide]) > 0.4
     gpd.read_file(folder / "found.gpkg")[1:].to_file(folder / "found.gpkg")

@@ -12,7 +12,7 @@ from headscarp.core.notes import Notes
 from headscarp.units import Drainage
 from headscarp.units.basins import BasinUnits
 from headscarp.units.half_basins import half_basins
-from headscarp.workflows.units import Delineation
+from headscarp.workflows.slope_units import Delineation
 
 
 def test_each_unit_and_each_plain_is_one_polygon_across_squares(large_dem, tmp_path):

@@ -89,13 +89,13 @@ class TriggerModel(Classifier):
     def before_rain(self) -> SusceptibilityModel:
         return self.susceptibility_
 
-    def add_rain(self, ground: Array, rain_mm: Array) -> Array:
+    def add_rain(self, susceptibility: Array, rain_mm: Array) -> Array:
         """Score a storm from susceptibility that is already known.
 
         Parameters
         ----------
-        ground : ndarray
-            The susceptibility from 0 to 1, as `susceptibility_` gives it.
+        susceptibility : ndarray
+            From 0 to 1, as `susceptibility_` gives it.
         rain_mm : ndarray of shape (rain_columns, ...)
             Rain in millimetres, with a plane for each rain column.
 
@@ -106,8 +106,8 @@ class TriggerModel(Classifier):
         """
         rain_term = sum(np.log1p(mm) * power for mm, power in zip(rain_mm, self.powers_.tolist(), strict=True))
         # The two sides of the odds are kept apart, so that a susceptibility of 1 divides nothing by zero.
-        odds_for = np.exp(rain_term + self.constant_) * ground
-        return np.asarray(odds_for / (odds_for + (1 - ground)))
+        odds_for = np.exp(rain_term + self.constant_) * susceptibility
+        return np.asarray(odds_for / (odds_for + (1 - susceptibility)))
 
     @override
     def is_sound(self) -> bool:

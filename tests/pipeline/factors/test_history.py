@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from helpers import write_study
 from helpers.landslides import yearly
-from helpers.samples import samples_of
+from helpers.samples import prepared, samples_of
 
 import headscarp
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.workflows.prepare import prepare
 
 
 @pytest.mark.parametrize("outlines", ["true", "false"])
@@ -21,8 +20,13 @@ def test_a_periods_factors_depend_on_none_of_its_own_or_later_landslides(folder,
     earlier, maps = {2001: 1, 2002: 2, 2003: 3, 2004: 4}, []
     for later in ({2005: 5, 2006: 6}, {2005: 50, 2006: 60, 2007: 70}):
         yearly(folder, earlier | later)
-        data = prepare(headscarp.load_study(study), Workspace(folder), Notes())
-        maps.append({period.name: data.stack.read(data.area.grid, period.start) for period in data.samples.periods})
+        data = prepared(headscarp.load_study(study), Workspace(folder), Notes())
+        maps.append(
+            {
+                period.name: data.table.stack.as_known(period.start).read(data.table.grid)
+                for period in data.samples.periods
+            }
+        )
         for number, period in enumerate(data.samples.periods):
             rows = data.samples.where(data.samples.period == number)
             np.testing.assert_array_equal(

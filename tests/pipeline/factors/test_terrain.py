@@ -6,9 +6,13 @@ from helpers.samples import samples_of
 from scipy import ndimage
 
 from headscarp import terrain
+from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.factors import Stack, terrain_layers
-from headscarp.factors.terrain import LOCAL_FACTORS
+from headscarp.pipeline.factors.spec import FactorInputs
+from headscarp.pipeline.factors.stack import FactorStack
+from headscarp.pipeline.factors.terrain import LocalTerrainSpec, MultiscaleTerrainSpec
+from headscarp.pipeline.inputs.area import Area
+from headscarp.terrain.local import LOCAL_FACTORS
 
 
 def test_rivers_come_from_the_dem_where_no_map_has_them(folder):
@@ -20,7 +24,8 @@ def test_rivers_come_from_the_dem_where_no_map_has_them(folder):
 def factors_of(dem, size, scales_m, folder, tile_size=512):
     grid, workspace = make_grid(*dem.shape, size), Workspace(folder, tile_size)
     stored = workspace.compute("DEM", grid, lambda tile: dem[tile.slices_in(grid)].astype("float32"))
-    stack = Stack(terrain_layers(stored, workspace, LOCAL_FACTORS, scales_m))
+    specs = LocalTerrainSpec(LOCAL_FACTORS), MultiscaleTerrainSpec(scales_m)
+    stack = FactorStack.joined(spec.build(FactorInputs(Area(stored), workspace, Notes())) for spec in specs)
     return dict(zip(stack.names, workspace.compute("All", grid, stack.read).read(grid), strict=True))
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 from helpers import command, write_raster, write_study
 from helpers.images import COLUMNS, patchy, picture
+from helpers.samples import prepared
 
 import headscarp
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.workflows.prepare import prepare
 
 
 def test_each_period_gets_the_latest_clear_image_from_before_it(folder):
@@ -15,11 +15,11 @@ def test_each_period_gets_the_latest_clear_image_from_before_it(folder):
                 folder / f"image_{day}.tif", np.where((seed == 2) & (COLUMNS < 50), np.nan, picture(patchy(seed)))
             )
         rest = '[[images]]\npath = "image_*.tif"\nred = 1\nnir = 2'
-        data = prepare(
+        data = prepared(
             headscarp.load_study(write_study(folder, inventory='date = "year"', rest=rest)), Workspace(folder), Notes()
         )
-        plane = data.stack.names.index("ndvi")
-        maps = [data.stack.read(data.area.grid, period.start)[plane] for period in data.samples.periods]
+        plane = data.table.stack.names.index("ndvi")
+        maps = [data.table.stack.as_known(period.start).read(data.table.grid)[plane] for period in data.samples.periods]
         np.testing.assert_array_equal(
             data.samples.column("ndvi"), np.reshape(maps, (3, -1))[data.samples.period, data.samples.unit]
         )

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 import shapely
 from helpers import NORTH, WEST, hills, write_raster, write_study, write_vector
+from helpers.samples import prepared
 from scipy import ndimage
 
 import headscarp
 from headscarp import terrain
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.workflows.prepare import prepare
 
 ROWS, COLUMNS = np.indices((80, 100))
 
@@ -29,7 +29,7 @@ def test_factors_are_summarised_by_kind_and_labels_follow_the_share(folder):
     write_vector(folder / "slides.gpkg", [*slides, slides[1].buffer(-1), shapely.Point(WEST + 1700, NORTH - 10)])
     rest = '[units]\npath = "units.gpkg"\n[factors]\nrock = { path = "rock.tif", kind = "category" }\n'
     rest += '[model]\nterrain = ["elevation", "aspect"]'
-    samples = prepare(headscarp.load_study(write_study(folder, rest=rest)), Workspace(folder, 33), Notes()).samples
+    samples = prepared(headscarp.load_study(write_study(folder, rest=rest)), Workspace(folder, 33), Notes()).samples
     assert samples.is_landslide.tolist() == [True, False, True, True, True] + [False] * 15
 
     def by_unit(values):

@@ -7,13 +7,13 @@ import rasterio
 from helpers import NORTH, WEST, command
 from helpers.caching import change_a_mosaic_tile_but_not_its_date
 from helpers.models import altered
+from helpers.samples import prepared
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import headscarp
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.workflows.prepare import prepare
 
 
 @pytest.mark.usefixtures("without_report")
@@ -47,7 +47,7 @@ def test_any_value_in_the_header_gives_a_forecast_or_a_message(demo, tmp_path_fa
 
 
 def test_the_saved_model_gives_the_map_again(folder, plain_run):
-    data = prepare(headscarp.load_study(folder), Workspace(folder), Notes())
+    data = prepared(headscarp.load_study(folder), Workspace(folder), Notes())
     saved = headscarp.load_model(plain_run.folder)
-    table = data.stack.read(data.area.grid).reshape(len(saved.about["factors"]), -1).T
+    table = data.table.stack.read(data.table.grid).reshape(len(saved.about["factors"]), -1).T
     np.testing.assert_allclose(saved.estimator.predict_proba(table)[:, 1], plain_run.read().ravel(), atol=1e-7)

@@ -5,14 +5,13 @@ import pytest
 import shapely
 from helpers import NORTH, WEST, hills, steep_points, texts, write_study, write_vector
 from helpers.landslides import strip
-from helpers.samples import made_up_samples, samples_of, tiled_samples_of
+from helpers.samples import made_up_samples, prepared, samples_of, tiled_samples_of
 
 import headscarp
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.factors import Factor
-from headscarp.verification import Learner
-from headscarp.workflows.prepare import prepare
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.training.learner import Learner
 
 
 def test_from_outlines_only_new_ground_is_a_landslide(folder):
@@ -25,8 +24,8 @@ def test_from_outlines_only_new_ground_is_a_landslide(folder):
 
 def test_a_huge_inventory_gives_fewer_cells_of_every_landslide(folder, monkeypatch):
     write_vector(folder / "slides.gpkg", shapely.buffer(steep_points(hills()), 60))
-    monkeypatch.setattr("headscarp.sampling.samples._MOST_LANDSLIDE_ROWS", 650)
-    samples = prepare(headscarp.load_study(folder), Workspace(folder), notes := Notes()).samples
+    monkeypatch.setattr("headscarp.pipeline.sampling.cells._MOST_LANDSLIDE_ROWS", 650)
+    samples = prepared(headscarp.load_study(folder), Workspace(folder), notes := Notes()).samples
     assert np.bincount(samples.landslide[samples.is_landslide]).tolist() == [5] * 120
     assert "at most 5 cells" in texts(notes)
 

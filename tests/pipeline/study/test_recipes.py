@@ -3,17 +3,17 @@
 import geopandas as gpd
 import numpy as np
 import pytest
+from helpers.samples import prepared
 from helpers.watershed import WIDE, with_paper_recipe
 
 import headscarp
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
-from headscarp.workflows.prepare import prepare
 
 
 def test_the_recipe_has_the_papers_factors_and_sample(short_study, tmp_path):
     paper = with_paper_recipe(short_study)
-    samples = prepare(headscarp.load_study(paper), Workspace(tmp_path), Notes()).samples
+    samples = prepared(headscarp.load_study(paper), Workspace(tmp_path), Notes()).samples
     rows = samples.at_ratio(4, 10, 0)
     assert len(samples.factors) == 14
     assert samples.column("slope")[samples.is_landslide].min() < 10 < rows.column("slope")[rows.is_landslide].min()

@@ -1,8 +1,8 @@
 import numpy as np
 from helpers.samples import made_up_samples
 
-from headscarp.factors import Factor
-from headscarp.verification.importance import related_groups
+from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.verification.importance import related_groups
 
 
 def test_importance_finds_the_cause_and_groups_its_twin(known):

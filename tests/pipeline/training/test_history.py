@@ -6,7 +6,7 @@ from helpers.samples import samples_of
 from sklearn.naive_bayes import GaussianNB
 
 import headscarp
-from headscarp.verification.learner import history_helps
+from headscarp.pipeline.training.history import history_helps
 
 
 def test_any_classifier_can_map(folder):
