@@ -53,3 +53,13 @@ def test_windows():
     for start, end in (("2020-01-02", "2020-01-01"), ("2020", "2021"), ("soon", "later")):
         with pytest.raises(StudyError):
             parse_window(start, end)
+
+
+@pytest.mark.parametrize("form", ["paper", "agency"])
+def test_effective_rain_of_a_daily_gauge_counts_its_whole_wettest_day(form):
+    daily_mm = np.zeros(12)
+    daily_mm[[6, 8]] = 10, 240
+    gauges = network(np.repeat(daily_mm / 24, 24), span=24)
+    found = gauge_rain(gauges, POINTS[:1], *WINDOW, ["rte"], rte=form).gauges["rte"].item()
+    assert found == pytest.approx(240 + 10 * 0.7**2, abs=0.01)
+    assert found == pytest.approx(find_events(gauges, rte=form)["rte_mm"].item(), abs=0.01)

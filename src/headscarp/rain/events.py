@@ -90,7 +90,7 @@ def effective_rain(gauge: Gauge, start: Array, peak: Array, form: RteForm = "pap
         The position in the record of each event's first hour and of its wettest.
     form : {"paper", "agency"}
         In Huang and Lu (2021), R0 is the rain of the peak's whole day. In the agency's form, it runs from the start of
-        the event's first day through the peak hour.
+        the event's first day through the peak: an hour, or in a daily record a day.
 
     Returns
     -------
@@ -103,7 +103,8 @@ def effective_rain(gauge: Gauge, start: Array, peak: Array, form: RteForm = "pap
     """
     hour_in_day = peak if form == "paper" else start
     midnight = (gauge.first_hour + hour_in_day) // 24 * 24 - gauge.first_hour
-    r0_stop = midnight + 24 if form == "paper" else peak + 1
+    peak_hours = np.where(gauge.span_h[peak] > DAILY_H, 24, 1)  # in a daily record, the peak lasts the whole day
+    r0_stop = midnight + 24 if form == "paper" else peak + peak_hours
     days_back = np.arange(DAYS_BEFORE, -1, -1)
     edges = np.column_stack([midnight[:, None] - 24 * days_back, r0_stop])  # of R7, ..., R1 and R0
     weights = DECAY**days_back
@@ -170,8 +171,6 @@ def _events_at(gauge: Gauge, rule: Rule, form: RteForm) -> pd.DataFrame:
     peak_span_h = gauge.span_h[peak].astype(int)
     peak_mm = gauge.mm[peak].astype(float)
     daily = peak_span_h > DAILY_H
-    # The agency's R0 stops at the peak, which in a daily record lasts the whole day.
-    rte_peak = np.where(daily & (form == "agency"), peak + 23, peak)
     # An event is complete if the hour before it, its own and the quiet ones that end it are all known.
     unknown = np.pad(gauge.span_h == 0, (1, _QUIET_H), constant_values=True)
     unknown_before = np.concatenate([[0], np.cumsum(unknown)])
@@ -182,7 +181,7 @@ def _events_at(gauge: Gauge, rule: Rule, form: RteForm) -> pd.DataFrame:
             "end": time_of(gauge.first_hour + stop),
             "total_mm": np.bincount(event, gauge.mm[hours], start.size),
             "imax_mm": np.where(peak_span_h <= 1, peak_mm, np.nan),
-            "rte_mm": effective_rain(gauge, start, rte_peak, form),
+            "rte_mm": effective_rain(gauge, start, peak, form),
             "wettest_day_mm": np.where(daily & (peak_span_h <= 25), peak_mm * peak_span_h, np.nan),
             "complete": unknown_before[stop + _QUIET_H + 1] == unknown_before[start],
             "peak": time_of(gauge.first_hour + peak),
