@@ -1,12 +1,12 @@
 import geopandas as gpd
 import numpy as np
-from helpers import make_grid
+from helpers import hills, make_grid
 from helpers.terrain import awkward
 from hypothesis import given
 from hypothesis import strategies as st
 
 from headscarp.core.shapes import outlines_of
-from headscarp.units import delineate
+from headscarp.units import Drainage, delineate
 
 ROWS, COLUMNS = np.indices((80, 100))
 
@@ -38,3 +38,12 @@ def test_plains_are_marked_and_a_hill_on_one_is_not():
     assert (labels[dem > 0] > 0).all()
     assert not labels[:20].any()
     assert not delineate(dem * 0, make_grid()).labels.any()
+
+
+def test_a_masked_dem_gives_the_units_of_one_with_gaps():
+    dem = hills().round()
+    dem[30:40, 20:35] = np.nan
+    masked = np.ma.masked_equal(np.nan_to_num(dem, nan=-9999).astype("int16"), -9999)
+    found, expected = (delineate(heights, make_grid(), 20_000).labels for heights in (masked, dem))
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(*(Drainage.of(heights, (20, 20)).direction for heights in (masked, dem)))

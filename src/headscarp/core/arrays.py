@@ -156,3 +156,21 @@ def among(numbers: Array, others: Array) -> Array:
         return np.zeros(np.shape(numbers), bool)
     closest = ordered.take(np.searchsorted(ordered, numbers), mode="clip")
     return np.asarray(closest == numbers)
+
+
+def unmasked(values: Array) -> Array:
+    """A plain array with NaN in place of any mask. Kernels cannot see a mask, and would read the values under it.
+
+    Parameters
+    ----------
+    values : array
+        Plain, or masked as by rasterio's ``read(masked=True)``.
+
+    Returns
+    -------
+    ndarray
+        A plain array as it is; a masked one as float32.
+    """
+    if isinstance(values, np.ma.MaskedArray):
+        return np.asarray(values.astype(np.float32).filled(np.nan))
+    return np.asarray(values)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from headscarp.core.arrays import Array, kernel, step
+from headscarp.core.arrays import Array, kernel, step, unmasked
 
 # A flow direction below 8 points to the cell's receiver, clockwise from north. So odd ones are diagonal, and the
 # opposite of `way` is `(way + 4) & 7`. QUEUED and UNSEEN occur only during the search.
@@ -77,7 +77,7 @@ class Drainage:
         Parameters
         ----------
         dem : array
-            Heights in metres, rows x columns, north up. Gaps must be NaN, not masked. Those that reach the edge are
+            Heights in metres, rows x columns, north up. Gaps are NaN or masked. Those that reach the edge are
             the sea. Water crosses any other gap as it would a lake.
         cell_size_m : tuple of float
             A cell's width and height, in metres.
@@ -87,6 +87,7 @@ class Drainage:
         Drainage
             In which every cell of land drains to the edge or the sea.
         """
+        dem = unmasked(dem)
         heights = np.pad(dem.astype(np.float32, copy=False), 1, constant_values=np.nan)
         gaps = ndimage.label(np.isnan(heights))[0] if np.isnan(dem).any() else np.isnan(heights)
         sea = gaps[0, 0]  # the gap that the ring is part of

@@ -5,7 +5,7 @@ A missing neighbour continues the line from the opposite one, so cells at edges 
 
 import numpy as np
 
-from headscarp.core.arrays import Array, kernel, step
+from headscarp.core.arrays import Array, kernel, unmasked, step
 
 CellSize = float | tuple[float, float]  # width and height
 
@@ -230,7 +230,7 @@ def derivatives(padded: Array, cell_size_m: tuple[float, float]) -> Array:
 def _derivatives_of_dem(dem: Array, cell_size_m: CellSize) -> Array:
     """The `derivatives` of a DEM that has no halo."""
     width, height = np.broadcast_to(np.asarray(cell_size_m, float), 2)
-    heights = np.ma.filled(np.ma.asarray(dem, np.float32), np.nan)
+    heights = np.asarray(unmasked(dem), np.float32)
     return derivatives(np.pad(heights, 1, constant_values=np.nan), (width, height))
 
 

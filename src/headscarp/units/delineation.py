@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from headscarp.core.arrays import Array, kernel
+from headscarp.core.arrays import Array, kernel, unmasked
 from headscarp.core.grid import Grid
 from headscarp.core.tasks import run_tasks
 from headscarp.hydrology.drainage import Drainage
@@ -58,7 +58,7 @@ def delineate(dem: Array, grid: Grid, min_area_m2: float | None = None, variance
     Parameters
     ----------
     dem : array
-        Heights in metres, rows x columns, north up. Gaps must be NaN, not masked.
+        Heights in metres, rows x columns, north up. Gaps are NaN or masked.
     grid : Grid
         The DEM's grid, in a CRS of metres.
     min_area_m2 : float, optional
@@ -89,6 +89,7 @@ def delineate(dem: Array, grid: Grid, min_area_m2: float | None = None, variance
     >>> print(units.labels[10])
     [1 1 1 1 1 2 2 2 2 2 2]
     """
+    dem = unmasked(dem)
     min_area_m2 = min_area_m2 or chosen_area(partial(_part_of, dem, grid), grid)
     regions, merger = cut(dem, grid, min_area_m2, variance)
     sloping = merger.side != PLAIN
@@ -104,7 +105,7 @@ def cut(
     Parameters
     ----------
     dem : array
-        Heights in metres, rows x columns, north up. Gaps must be NaN, not masked.
+        Heights in metres, rows x columns, north up. Gaps are NaN or masked.
     grid : Grid
         The DEM's grid, in a CRS of metres.
     min_area_m2 : float
