@@ -90,3 +90,9 @@ def test_an_empty_workbook_or_list_is_called_empty(tmp_path):
 def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path):
     (tmp_path / "table.csv").write_text("x,place\n1,Río\n2,令嘎菲刽\n", encoding="utf-8")
     assert read_table(Source(tmp_path / "table.csv"))["place"].tolist() == ["Río", "令嘎菲刽"]
+
+
+def test_no_cell_is_dropped_from_a_first_row_that_is_longer_than_it_looks(tmp_path):
+    (tmp_path / "table.csv").write_text('x, "y\n1",2,3\n4,5\n')
+    with pytest.raises(DataError, match="not a regular table"):
+        read_table(Source(tmp_path / "table.csv"))

@@ -1,5 +1,6 @@
 """Run independent pieces of work on Dask, and tell whoever is watching how far they are."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -136,7 +137,8 @@ def run_tasks(
     graph = {(label, number): (partial(function, item),) for number, item in enumerate(items)}
     after_each_task = (None, None, None, tick, None)  # Dask's start, start_state, pretask, posttask and finish
     # Leaving the pool waits for running tasks, so that none still writes while a failed run is cleared away.
-    with ThreadPoolExecutor(thread_count()) as pool:
+    # Warning filters are shared by all threads, so tasks that each silence one for a while could leave it silenced.
+    with warnings.catch_warnings(), ThreadPoolExecutor(thread_count()) as pool:
         return list(dask.threaded.get(graph, list(graph), pool=pool, callbacks=[after_each_task]))
 
 

@@ -319,18 +319,26 @@ def read_fields(text: str, separator: str, width: int) -> pd.DataFrame:
     -------
     pandas.DataFrame
         Categorical columns and a row for each line, both numbered from 0.
+
+    Raises
+    ------
+    ValueError
+        If a line has more cells than `width`.
     """
     options = {
         "dtype": object,
         "na_filter": False,
         "skip_blank_lines": False,
         "skipinitialspace": True,
-        "index_col": False,
     }
     chunks = pd.read_csv(
         io.BytesIO(text.encode()), sep=separator, names=range(width), chunksize=_CELLS_AT_ONCE // width + 1, **options
     )
-    parts = [[_trimmed(chunk[place]) for place in chunk] for chunk in chunks]
+    parts = []
+    for chunk in chunks:
+        if not isinstance(chunk.index, pd.RangeIndex):  # pandas takes a first row's extra cells for an index
+            raise ValueError(f"its first row has more than {width} cells")
+        parts.append([_trimmed(chunk[place]) for place in chunk])
     columns = [pd.api.types.union_categoricals(pieces) for pieces in zip(*parts, strict=True)]
     return pd.DataFrame(dict(enumerate(columns)))
 

@@ -101,7 +101,8 @@ class Calibration:
         ndarray
             The chance that a landslide starts in each unit during a period; at most 1.
         """
-        return np.asarray(np.minimum(np.exp(self.power * _log_odds(score) + self.constant), 1))
+        with np.errstate(over="ignore"):  # whatever overflows is far above 1
+            return np.asarray(np.minimum(np.exp(self.power * _log_odds(score) + self.constant), 1))
 
 
 def _log_odds(score: Array) -> Array:
