@@ -18,7 +18,7 @@ import shapely
 import headscarp
 from headscarp.core.grid import Grid
 
-SHAPES = {"small": (500, 600), "paper": (2764, 2764)}  # the first paper's watershed has 7.64 million cells of 10 m
+SHAPES = {"small": (500, 600), "paper": (2764, 2764)}  # Lai and Tsai's watershed has 7.64 million cells of 10 m
 KEPT = Path(tempfile.gettempdir(), "headscarp-benchmarks")
 REAL = Path(os.environ.get("HEADSCARP_TEST_DATA", "public-data")).resolve() / "areas"
 SIZES = ("small", "medium", "large")

@@ -1,4 +1,4 @@
-"""A comparison at the first paper's size, beside a scikit-learn script that makes the same fits.
+"""A comparison at Lai and Tsai's size, beside a scikit-learn script that makes the same fits.
 
 The script is too slow for all of it, so both do a subset: the random split, at 1:1 and 1:4, with four models and ten
 costs. Headscarp starts from the files and also picks a cost, fits its default, draws maps and writes its report. The

@@ -9,11 +9,11 @@ from rasterio.warp import Resampling, reproject
 
 def plain_ndvi(before, after, dem, out):
     """The same sums on whole arrays, with fits on a sample and the same file settings."""
-    with rasterio.open(after) as image, rasterio.open(dem) as ground:
+    with rasterio.open(after) as image, rasterio.open(dem) as terrain:
         place, size, tags = image.meta, image.res[0], image.tags()
         z = np.empty(image.shape, "float32")
         reproject(
-            rasterio.band(ground, 1),
+            rasterio.band(terrain, 1),
             z,
             dst_transform=image.transform,
             dst_crs=image.crs,

@@ -1,4 +1,4 @@
-"""The first paper's study as a script of gdaldem, SciPy, PyKrige and scikit-learn: `python -m ... FOLDER OUT`.
+"""Lai and Tsai's study as a script of gdaldem, SciPy, PyKrige and scikit-learn: `python -m ... FOLDER OUT`.
 
 It makes the same 14 factors and the same held-out fits as Headscarp, and maps one uniform storm. It kriges only at
 its samples, corrects no image, and writes no report.

@@ -17,8 +17,8 @@ def plant_scars(before, after, dem, out, seed, count=40):
     edge. It lies on slopes over 10 degrees that are not under cloud or its shadow on either date.
     """
     rng = np.random.default_rng(seed)
-    with rasterio.open(before) as old, rasterio.open(after) as new, rasterio.open(dem) as ground:
-        earlier, bands, heights = old.read().astype(float), new.read().astype(float), ground.read(1)
+    with rasterio.open(before) as old, rasterio.open(after) as new, rasterio.open(dem) as terrain:
+        earlier, bands, heights = old.read().astype(float), new.read().astype(float), terrain.read(1)
         profile, tags, transform, names = new.profile, new.tags(), new.transform, new.descriptions
     sun = float(tags["SUN_ELEVATION"]), float(tags["SUN_AZIMUTH"])
     shading = (hillshade(heights, 30, *sun).clip(0.05) / np.sin(np.radians(sun[0]))) ** 0.45

@@ -1,4 +1,4 @@
-"""The first paper's study, from files to a verified map, beside a script of the usual tools."""
+"""Lai and Tsai's study, from files to a verified map, beside a script of the usual tools."""
 
 import sys
 import tempfile
