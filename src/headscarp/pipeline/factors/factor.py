@@ -18,14 +18,31 @@ _WORDS_OF_ROLES: dict[Role, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class Factor:
-    """One column of a model. `origin` says who asked for it: the study's own data, the recipe, or history."""
+    """One conditioning factor: a column of a model, without its values.
+
+    Attributes
+    ----------
+    name : str
+        Its name in tables and reports.
+    kind : {"number", "category", "direction", "rain"}
+        How its values are treated. A direction is a bearing in degrees, such as aspect. Rain is the period's own, in
+        mm.
+    classes : tuple of str
+        The names of the codes 0, 1, ..., for a category made from polygons or text. Otherwise empty.
+    origin : {"study", "recipe", "history"}
+        Where it comes from: the study's own maps and images, the recipe's terrain and rain, or earlier years.
+    of : str or None
+        For a spread or a class's share within a mapping unit, the name of the factor that it summarises.
+    roles : tuple of {"geology", "river", "road"}
+        What it shows, where that is known. No score depends on them, so factors that differ only here are equal.
+    """
 
     name: str
     kind: Literal["number", "category", "direction", "rain"] = "number"
-    classes: tuple[str, ...] = ()  # the names of the codes 0, 1, ..., for a category made from polygons
+    classes: tuple[str, ...] = ()
     origin: Literal["study", "recipe", "history"] = "study"
-    of: str | None = None  # the factor that it is a spread or a share of
-    roles: tuple[Role, ...] = field(default=(), compare=False)  # a model's scores do not depend on them
+    of: str | None = None
+    roles: tuple[Role, ...] = field(default=(), compare=False)
 
     @property
     def is_rain(self) -> bool:
@@ -38,20 +55,61 @@ class Factor:
         return self.origin == "history"
 
     def label(self, value: float) -> str:
-        """One of its values in words: a class's name, a number, or "unknown"."""
+        """Put one of its values into words.
+
+        Parameters
+        ----------
+        value : float
+            A value or class code; NaN if unknown.
+
+        Returns
+        -------
+        str
+            The class's name, the number to four significant digits, or "unknown".
+
+        Examples
+        --------
+        >>> Factor("geology", "category", ("granite", "shale")).label(1)
+        'shale'
+        >>> Factor("slope").label(31.4159)
+        '31.42'
+        """
         if np.isnan(value):
             return "unknown"
         return self.classes[int(value)] if self.classes else f"{value:.4g}"
 
 
 def rain_factors(names: Iterable[str]) -> tuple[Factor, ...]:
-    """The factors for some of a recipe's names of rain."""
+    """Describe the rain factors that a recipe names.
+
+    Parameters
+    ----------
+    names : iterable of str
+        Such as "imax_kriging".
+
+    Returns
+    -------
+    tuple of Factor
+        One for each name, in order.
+    """
     return tuple(Factor(name, "rain", origin="recipe") for name in names)
 
 
 def guess_roles(name: str) -> tuple[Role, ...]:
-    """What a study's map shows, by the words in its name. This is the only place where a role is guessed.
+    """Guess what a study's map shows from the words in its name. This is the only place where a role is guessed.
 
+    Parameters
+    ----------
+    name : str
+        The map's name under [factors], in any letter case.
+
+    Returns
+    -------
+    tuple of {"geology", "river", "road"}
+        Every role that has a word within the name.
+
+    Examples
+    --------
     >>> guess_roles("Lithology"), guess_roles("to_rivers"), guess_roles("soil")
     (('geology',), ('river',), ())
     """
@@ -59,7 +117,18 @@ def guess_roles(name: str) -> tuple[Role, ...]:
 
 
 def require_distinct(names: Sequence[str]) -> None:
-    """Refuse a study's map that has the name of a factor that Headscarp makes."""
+    """Refuse a study's map that has the name of a factor that Headscarp makes.
+
+    Parameters
+    ----------
+    names : sequence of str
+        The names of all the factors.
+
+    Raises
+    ------
+    StudyError
+        If a name occurs twice.
+    """
     repeated = sorted({name for name in names if names.count(name) > 1})
     if repeated:
         raise StudyError(f"Headscarp makes its own factor called {listed(repeated)}.\nRename yours under [factors].")

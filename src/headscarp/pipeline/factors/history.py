@@ -28,13 +28,30 @@ from headscarp.rain.factors import measure_of
 from headscarp.rain.windows import NoRainError
 
 LAGS = range(1, 6)  # in years
-YEARLY_RAIN = ("imax_kriging", "rte_kriging")
+YEARLY_RAIN = ("imax_kriging", "rte_kriging")  # a year's wettest hour, and its effective rainfall (Rte)
 _FEWEST_YEARS = 3  # for history that is only tried
 
 
 @dataclass(frozen=True)
 class HistorySpec(FactorSpec):
-    """History that `is_required`, or else is offered only if enough years were surveyed; with each year's `rain`."""
+    """The history factors: for each of the five calendar years before a period, its landslide changes and its rain.
+
+    They have names such as "enlarged_2y_before". A change is a share of the cell or unit, from 0 to 1; rain is in mm.
+
+    Attributes
+    ----------
+    is_required : bool
+        Whether landslides without years are an error. If not, history is offered only where three years or more were
+        surveyed.
+    rain : tuple of str
+        The rain factors to take over each whole year. They need gauges.
+    local_data : str
+        See `FactorSpec`.
+
+    References
+    ----------
+    Huang, Y.-M. and Lu, S.-W. (2021). Water 13(23), 3348. doi:10.3390/w13233348
+    """
 
     is_required: bool
     rain: tuple[str, ...] = ()

@@ -35,8 +35,9 @@ from headscarp.terrain import Distance
 
 Kind = Literal["category", "number", "distance"]
 Reader = Callable[[Grid], tuple[Array, int]]  # a tile's values, and how many fill values it had
-MAX_CLASSES = 1000
-_FEW_VALUES, _LARGEST_CODE = 30, 1 << 24
+MAX_CLASSES = 1000  # a map with more different values cannot be a category
+_FEW_VALUES = 30  # so few whole numbers may be class codes
+_LARGEST_CODE = 1 << 24  # above this, float32 cannot hold every whole number
 _REACH_M = 200_000  # features all further away than this are taken for the wrong file
 
 
@@ -49,7 +50,22 @@ class _OpenMap:
 
 @dataclass(frozen=True)
 class MapSpec(FactorSpec):
-    """One of the study's own maps. Numbers are interpolated; categories never are."""
+    """One of the study's own maps, from a raster or a vector file.
+
+    Attributes
+    ----------
+    name : str
+        Its name under [factors], which the factor takes.
+    source : Source
+        Its file.
+    kind : {"category", "number", "distance"}
+        Numbers are interpolated onto the grid; categories never are. A distance is in metres, to the nearest shape, or
+        to the nearest cell of a raster that is neither zero nor no data.
+    field : str or None
+        The attribute of its polygons to use. It may be left out if they have only one.
+    roles : tuple of {"geology", "river", "road"}
+        What it shows, where that is known.
+    """
 
     name: str
     source: Source
@@ -76,13 +92,14 @@ class MapSpec(FactorSpec):
     @override
     def build(self, inputs: FactorInputs) -> FactorStack:
         area, workspace, notes = inputs.area, inputs.workspace, inputs.notes
-        opened, is_category = self._open(area.grid, notes), self.kind == "category"
+        opened = self._open(area.grid, notes)
+        is_category = self.kind == "category"
 
         def values_and_counts(tile: Grid) -> tuple[Array, Counter[Hashable]]:
             values, filled = opened.read(tile)
             on_land = values[area.land(tile) & (values == values)]
             counts: Counter[Hashable] = Counter({"known": on_land.size, "filled": filled})
-            if is_category:
+            if is_category:  # its codes are the keys that are floats
                 counts.update(pd.unique(on_land)[: MAX_CLASSES + 1].tolist())
             return values, counts
 
@@ -109,6 +126,8 @@ class MapSpec(FactorSpec):
 
 
 def _raster_values(raster: Raster, kind: Kind, notes: Notes) -> Reader:
+    """A reader of a raster's class codes, by nearest neighbour, or of its interpolated numbers."""
+
     def codes(tile: Grid) -> tuple[Array, int]:
         values, filled = raster.read(tile, "nearest")
         if np.fmax.reduce(np.abs(values), None) > _LARGEST_CODE:
@@ -116,7 +135,9 @@ def _raster_values(raster: Raster, kind: Kind, notes: Notes) -> Reader:
                 f"{raster.source.name} has class codes above {_LARGEST_CODE:,}, which could be taken for each other.\n"
                 "Renumber its classes, or correct its no-data value."
             )
-        return np.where(np.abs(values - values.round()) < 1e-3, values.round(), values), filled  # 2.9999998 is 3
+        rounded = values.round()
+        is_nearly_whole = np.abs(values - rounded) < 1e-3  # 2.9999998 is 3
+        return np.where(is_nearly_whole, rounded, values), filled
 
     if kind == "category":
         return codes
@@ -137,6 +158,7 @@ def _note_if_codes(whole_values: Array, source: Source, notes: Notes) -> None:
 
 
 def _distances(source: Source, raster: Raster | None, grid: Grid, notes: Notes) -> Reader:
+    """A reader of the distance in metres to a file's shapes, or to its raster's marked cells."""
     if raster and raster.grid.size > MAX_CELLS:
         raise DataError(f"{source.name} has over {MAX_CELLS:,} cells to look for features in.\nClip it to the region.")
     if raster:
@@ -150,15 +172,19 @@ def _distances(source: Source, raster: Raster | None, grid: Grid, notes: Notes) 
 
 def _marked_cells(raster: Raster) -> gpd.GeoDataFrame:
     """Outlines of the cells that are neither zero nor no data."""
-    outlines = [
-        outlines_of(np.nan_to_num(raster.read(block)[0]) != 0, block)[0] for block in raster.grid.tiles(WARP_BLOCK)
-    ]
+    outlines = []
+    for block in raster.grid.tiles(WARP_BLOCK):
+        values, _ = raster.read(block)
+        is_marked = np.nan_to_num(values) != 0
+        polygons, _ = outlines_of(is_marked, block)
+        outlines.append(polygons)
     return gpd.GeoDataFrame(geometry=np.concatenate(outlines), crs=raster.grid.crs)
 
 
 def _polygon_values(
     source: Source, kind: Kind, field: str | None, grid: Grid, notes: Notes
 ) -> tuple[Reader, tuple[str, ...]]:
+    """A reader of one attribute of a file's polygons, and the names of its classes if it is a category."""
     features = read_vector(source, grid, notes)
     fields = features.columns.drop("geometry")
     if field is None and len(fields) != 1:
@@ -170,8 +196,12 @@ def _polygon_values(
         raise DataError(
             f'{source.name} has no polygons.\nFor lines or points, set {source.setting("kind")} to "distance".'
         )
-    column = features[source.field(field or fields[0], fields, "field")]
-    values, classes = class_codes(column) if kind == "category" else (parse_numbers(column, source), ())
+    field_name = source.field(field or fields[0], fields, "field")
+    column = features[field_name]
+    if kind == "category":
+        values, classes = class_codes(column)
+    else:
+        values, classes = parse_numbers(column, source), ()
     known = ~np.isnan(values)
     if not known.any():
         raise DataError(
@@ -181,28 +211,58 @@ def _polygon_values(
         _note_if_codes(np.unique(values[known]), source, notes)
     notes.tally("read", source.name, len(features), "polygon")
     notes.tally("left out", source.name, (~known).sum(), "polygon", f'with no {kind} in "{column.name}"')
-    spans, values = Spans.of(features.geometry.to_numpy()[known], grid), values[known]
-    return lambda tile: (spans.paint(tile, values), 0), classes
+    spans = Spans.of(features.geometry.to_numpy()[known], grid)
+    known_values = values[known]
+
+    def rasterise(tile: Grid) -> tuple[Array, int]:
+        return spans.paint(tile, known_values), 0
+
+    return rasterise, classes
 
 
 def class_codes(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
+    """Number the classes in a column of a table.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        Each row's class. Spellings with the same `headscarp.io.labels.key_of`, such as in another case, are one class.
+
+    Returns
+    -------
+    codes : ndarray of float, shape (rows,)
+        From 0, in the sorted order of the classes; NaN where a row has none.
+    names : tuple of str
+        For each code, the first spelling that occurs.
+
+    Examples
+    --------
+    >>> codes, names = class_codes(pd.Series(["Shale", "granite", None, "shale"]))
+    >>> codes.tolist(), names
+    ([1.0, 0.0, nan, 1.0], ('granite', 'Shale'))
+    """
     keys = keys_of(column)
     codes, _ = pd.factorize(keys.where(keys != ""), sort=True)
-    names = column[codes >= 0].groupby(codes[codes >= 0]).first().map(label_of)
-    return np.where(codes < 0, np.nan, codes), tuple(names)
+    has_class = codes >= 0
+    first_spellings = column[has_class].groupby(codes[has_class]).first()
+    return np.where(has_class, codes, np.nan), tuple(first_spellings.map(label_of))
 
 
 def _check_cover(counts: Counter[Hashable], source: Source, area: Area, notes: Notes) -> None:
+    """Refuse a map with no value on land or with too many classes, and note the land that it misses."""
     if not counts["known"]:
         raise OverlapError(
             f"{source.name} does not overlap the DEM, or has no data there.\n"
             f"Check that it is the right file. If it states no CRS, set {source.setting('assume_crs')}."
         )
-    if sum(isinstance(key, float) for key in counts) > MAX_CLASSES:
+    class_count = sum(isinstance(key, float) for key in counts)
+    if class_count > MAX_CLASSES:
         raise DataError(
             f"{source.name} has more than {MAX_CLASSES:,} different values, too many for categories.\n"
             f'Set {source.setting("kind")} to "number", or use a field with fewer classes.'
         )
-    if unknown := area.land_cells - counts["known"]:
-        rest = f"without a value ({unknown / area.land_cells:.1%} of the land); the other factors score them"
-        notes.tally("warning" if unknown > area.land_cells / 100 else "read", source.name, unknown, "cell", rest)
+    unknown_cells = area.land_cells - counts["known"]
+    if unknown_cells:
+        is_many = unknown_cells > area.land_cells / 100
+        rest = f"without a value ({unknown_cells / area.land_cells:.1%} of the land); the other factors score them"
+        notes.tally("warning" if is_many else "read", source.name, unknown_cells, "cell", rest)

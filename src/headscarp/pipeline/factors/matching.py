@@ -23,7 +23,30 @@ class _Match:
 
 
 def match_factors(stack: FactorStack, wanted: Sequence[Factor], notes: Notes) -> FactorStack:
-    """The `wanted` factors from a stack. Classes are matched by name, and one that the model never saw is unknown."""
+    """Arrange another area's factors as a trained model expects them.
+
+    Classes are matched by name, and one that the model never saw is unknown. The share of a class that this area lacks
+    is 0; it is unknown if the class may only be too rare here to have a share.
+
+    Parameters
+    ----------
+    stack : FactorStack
+        The other area's factors.
+    wanted : sequence of Factor
+        The model's static factors.
+    notes : Notes
+        Gets a warning for a map that has none of the model's classes.
+
+    Returns
+    -------
+    FactorStack
+        The `wanted` factors, in their order and with the model's class codes.
+
+    Raises
+    ------
+    DataError
+        If a factor is missing, or a category comes from polygons in one area and from a raster in the other.
+    """
     absent = [factor.name for factor in wanted if factor.name not in stack.names and not factor.of]
     if absent:
         raise DataError(f"This area gives no {listed(absent)}.\nUse a DEM and maps like those of the model's study.")

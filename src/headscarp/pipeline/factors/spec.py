@@ -17,19 +17,41 @@ from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.rainfall.gauges import GaugeSource
 
-_ROUTING_BYTES, _ROUTING_PLANES = 45, 3  # for each cell
+_ROUTING_BYTES = 45  # of memory, for each cell of a window that is being routed
+_ROUTING_PLANES = 3
 
 
 @dataclass(frozen=True)
 class Cost:
-    """What building something takes: float32 rasters the size of the area on disk, and memory beyond the usual."""
+    """The disk space and memory that it takes to build some factors or mapping units.
+
+    Attributes
+    ----------
+    planes : float
+        Disk space, as a number of float32 rasters the size of the study's grid.
+    memory_bytes : int
+        Peak memory beyond what every run needs.
+    """
 
     planes: float = 0
     memory_bytes: int = 0
 
     @classmethod
     def of_routing(cls, grid: Grid, basin_m2: float) -> "Cost":
-        """The cost of routing water through whole basins of a size."""
+        """Estimate the cost of flow routing, which holds whole basins in memory.
+
+        Parameters
+        ----------
+        grid : Grid
+            The study's grid.
+        basin_m2 : float
+            The area of the basins that must be routed in one piece, in square metres.
+
+        Returns
+        -------
+        Cost
+            Its memory grows with the number of threads, since each routes a window of its own.
+        """
         windows = Squares.of(grid, basin_m2).rounds()[0]
         cells_at_once = min(len(windows), thread_count()) * max(window.size for window in windows)
         return cls(_ROUTING_PLANES, _ROUTING_BYTES * cells_at_once)
@@ -37,7 +59,23 @@ class Cost:
 
 @dataclass(frozen=True)
 class FactorInputs:
-    """What factors are built from. `periods` are those that a model will learn from; a saved model has none."""
+    """What factors are built from.
+
+    Attributes
+    ----------
+    area : Area
+        The DEM on the study's grid.
+    workspace : Workspace
+        Where rasters are stored and cached.
+    notes : Notes
+        Collects what was read, assumed or left out.
+    yearly : YearlyInventory or None
+        The landslides by year, if they have dates and were read.
+    gauges : GaugeSource or None
+        The rain gauges, if the study has any and they were read.
+    periods : sequence of Period
+        Those that a model will learn from. Empty when the factors are for a model that is already trained.
+    """
 
     area: Area
     workspace: Workspace
@@ -50,7 +88,12 @@ class FactorInputs:
 class FactorSpec(ABC):
     """Some factors that a study will have: their names, their cost, and how to check and build them.
 
-    `local_data` names, in words, any data that it needs and that cannot be given for another area.
+    To add a kind of factor, subclass this and list it in `headscarp.pipeline.preparation.plan.plan`.
+
+    Attributes
+    ----------
+    local_data : str or None
+        In words for a message, any data that it needs and that cannot be given for another area.
     """
 
     local_data: ClassVar[str | None] = None
@@ -72,12 +115,49 @@ class FactorSpec(ABC):
 
     @abstractmethod
     def cost(self, grid: Grid) -> Cost:
-        """What it takes to build on a grid."""
+        """Estimate what it takes to build, without opening a file.
+
+        Parameters
+        ----------
+        grid : Grid
+            The study's grid.
+
+        Returns
+        -------
+        Cost
+            Its disk space and memory.
+        """
 
     @abstractmethod
     def build(self, inputs: FactorInputs) -> FactorStack:
-        """Its factors on the area's cells, from the cache if they are there."""
+        """Compute its factors on the area's cells, or take them from the cache.
+
+        Parameters
+        ----------
+        inputs : FactorInputs
+            The DEM and whatever else it is built from.
+
+        Returns
+        -------
+        FactorStack
+            Those of its factors that the data allow, which may be none.
+        """
 
     def inspect(self, grid: Grid, observed: Observations, notes: Notes) -> Sequence[str]:
-        """Raise any error of `build` that shows without reading a raster's cells, and name the factors that it gives."""
+        """Raise any error of `build` that shows without reading a raster's cells.
+
+        Parameters
+        ----------
+        grid : Grid
+            The study's grid.
+        observed : Observations
+            The study's landslides and rain.
+        notes : Notes
+            Collects what was read, assumed or left out.
+
+        Returns
+        -------
+        sequence of str
+            The names of the factors that `build` would give.
+        """
         return self.names

@@ -19,7 +19,25 @@ _CLASSES_AT_ONCE = 32
 
 
 def summarise_over(zones: Zones, stack: FactorStack, detail: bool) -> FactorStack:
-    """Means, circular means and dominant classes. With `detail`, also spreads and the shares of classes."""
+    """Replace each factor by its zonal summary.
+
+    A number gives its mean, a direction its circular mean, and a category its dominant class.
+
+    Parameters
+    ----------
+    zones : Zones
+        The mapping units.
+    stack : FactorStack
+        The factors of cells.
+    detail : bool
+        Whether to add the standard deviation of each number that is neither smoothed nor timed, as "NAME_spread"; and
+        the share, from 0 to 1, of each of a category's `MOST_SHARES` commonest classes, as "NAME_share_CLASS".
+
+    Returns
+    -------
+    FactorStack
+        On the same grid. Each cell has its zone's summary, or NaN if it is in no zone.
+    """
     layers = [
         _class_summary(layer, zones, detail) if layer.factors[0].kind == "category" else _means(layer, zones, detail)
         for layer in stack.layers

@@ -26,7 +26,15 @@ _MOMENT_PLANES = 5  # of all the coarser grids together
 
 @dataclass(frozen=True)
 class LocalTerrainSpec(FactorSpec):
-    """Elevation, slope and the like, from a cell and its neighbours. They are quicker to compute again than to store."""
+    """Elevation, slope and the like, from a cell and its eight neighbours.
+
+    They are quicker to compute again than to store.
+
+    Attributes
+    ----------
+    local : tuple of str
+        Some of `headscarp.terrain.local.LOCAL_FACTORS`. Elevation is in metres; slope and aspect are in degrees.
+    """
 
     local: tuple[str, ...]
 
@@ -54,7 +62,14 @@ class LocalTerrainSpec(FactorSpec):
 
 @dataclass(frozen=True)
 class MultiscaleTerrainSpec(FactorSpec):
-    """The shape of the terrain at some Gaussian scales. One of less than half a cell says nothing new, and is skipped."""
+    """The shape of the terrain at several Gaussian scales, in factors with names such as "relief_135m".
+
+    Attributes
+    ----------
+    scales_m : tuple of float
+        The standard deviation of each Gaussian, in metres. One of less than half a cell says nothing new, and is
+        skipped.
+    """
 
     scales_m: tuple[float, ...]
 

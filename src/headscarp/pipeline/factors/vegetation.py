@@ -34,7 +34,17 @@ NDVI = "ndvi"
 
 @dataclass(frozen=True)
 class VegetationSpec(FactorSpec):
-    """NDVI from a study's images. They are normalised to the earliest, so not even a fit carries one back in time."""
+    """NDVI from a study's images, each of which counts from the day after it was taken.
+
+    The images are normalised to the earliest, so that not even a fitted correction carries a later one back in time.
+
+    Attributes
+    ----------
+    study : Study
+        The study that lists the images.
+    local_data : str
+        See `FactorSpec`.
+    """
 
     study: Study
     local_data: ClassVar[str] = "images"

@@ -29,7 +29,17 @@ _USUAL_UNIT_M2 = 100_000  # for an estimate, where their size is yet to be chose
 
 @dataclass(frozen=True)
 class SlopeUnitsSpec(UnitsSpec):
-    """Slope units of at least `min_area_m2`, or of a size chosen from the terrain."""
+    """Slope units, cut from the DEM along its streams and divides. Plains are in none, and are not assessed.
+
+    Attributes
+    ----------
+    min_area_m2 : float or None
+        The least area of a unit, in square metres. With None, it is chosen from the terrain.
+    variance : float
+        A larger hillside stays in one piece if the circular variance of its aspect, from 0 to 1, is below this.
+    min_share : float
+        The share of a unit, from 0 to 1, that landslides must cover for it to have failed.
+    """
 
     min_area_m2: float | None
     variance: float
@@ -57,7 +67,17 @@ class SlopeUnitsSpec(UnitsSpec):
 
 @dataclass(frozen=True)
 class OwnPolygonsSpec(UnitsSpec):
-    """The polygons of a vector file, numbered in its order."""
+    """The polygons of a vector file, numbered in its order.
+
+    Attributes
+    ----------
+    source : Source
+        The file.
+    min_share : float
+        The share of a unit, from 0 to 1, that landslides must cover for it to have failed.
+    local_data : str
+        See `UnitsSpec`.
+    """
 
     source: Source
     min_share: float
@@ -74,7 +94,8 @@ class OwnPolygonsSpec(UnitsSpec):
     @override
     def build(self, area: Area, workspace: Workspace, notes: Notes) -> Polygons:
         rows = read_vector(self.source, area.grid, notes)
-        spans, numbers = Spans.of(rows.geometry.to_numpy(), area.grid), np.arange(len(rows))
+        spans = Spans.of(rows.geometry.to_numpy(), area.grid)
+        numbers = np.arange(len(rows))
         labels = workspace.compute(
             "Reading units", area.grid, lambda tile: np.where(area.land(tile), spans.paint(tile, numbers), np.nan)
         )

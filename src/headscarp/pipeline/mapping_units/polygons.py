@@ -36,16 +36,26 @@ from headscarp.pipeline.training.classes import LEGEND, classify
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.units.zonal import Zones
 
-MAX_UNITS = 5_000_000
-UNITS_RASTER = "units.tif"
+MAX_UNITS = 5_000_000  # a study with more is refused
+UNITS_RASTER = "units.tif"  # each cell's unit, from 1, in a run's folder
 Outlines = Callable[[], Iterable[gpd.GeoDataFrame]]  # the units' polygons, some at a time, by `unit` from 1
 
 
 @dataclass(frozen=True)
 class Polygons(MappingUnits):
-    """Zones of cells. One has failed in a period if landslides cover `min_share` of it.
+    """Mapping units that are zones of cells, each scored by the zonal summaries of its factors.
 
-    Those that are read back from a saved run can be mapped, but have no `outlines` to write.
+    Attributes
+    ----------
+    zones : Zones
+        The cells of each unit. Units are numbered from 0 here, and from 1 in files.
+    min_share : float
+        The share of a unit, from 0 to 1, that landslides must cover in a period for it to have failed.
+    least_area_m2 : float or None
+        The least area that slope units were cut to, in square metres.
+    outlines : callable or None
+        Gives their polygons, some at a time. Units that are read back from a saved run have none, so they can be mapped
+        but not written as a run.
     """
 
     zones: Zones
@@ -58,7 +68,26 @@ class Polygons(MappingUnits):
 
     @classmethod
     def read(cls, source: Source, count: int, min_share: float, grid: Grid, workspace: Workspace) -> Polygons:
-        """The units of a saved run, from its raster of their numbers."""
+        """Read back the units of a saved run.
+
+        Parameters
+        ----------
+        source : Source
+            The run's raster of their numbers, which start at 1.
+        count : int
+            How many units the run has.
+        min_share : float
+            As in the run's study.
+        grid : Grid
+            The run's grid.
+        workspace : Workspace
+            Where the numbers are stored.
+
+        Returns
+        -------
+        Polygons
+            Without outlines or a least area.
+        """
         raster = Raster.open(source)
         labels = workspace.compute("Reading units", grid, lambda tile: raster.read(tile)[0] - 1)
         return cls(Zones(labels, count), min_share)

@@ -22,7 +22,23 @@ from headscarp.pipeline.training.history import history_helps
 
 @dataclass(frozen=True)
 class TrainingData:
-    """A study's factors and observations, the table that joins them, and the samples and census drawn from it."""
+    """All that a model is trained and tested on.
+
+    Attributes
+    ----------
+    recipe : Recipe
+        The settings that it was prepared with.
+    factors : StaticFactors
+        The area, its mapping units and their static factors.
+    observed : Observations
+        The landslides by period, and each period's rain.
+    table : FactorTable
+        Joins the static factors and the rain, for any unit and period.
+    samples : Samples
+        The rows to learn from.
+    census : Samples
+        Rows whose weights stand for all surveyed units, whether they failed or not. Chances are calibrated on them.
+    """
 
     recipe: Recipe
     factors: StaticFactors
@@ -32,7 +48,21 @@ class TrainingData:
     census: Samples
 
     def with_history_settled(self, notes: Notes) -> TrainingData:
-        """Drop history that is only tried, unless it helps. Each test makes this choice inside its own training data."""
+        """Decide for the final model whether to use history that the recipe only tries.
+
+        Call this after verification: each fold makes the same choice inside its own training data.
+
+        Parameters
+        ----------
+        notes : Notes
+            Is told what was decided.
+
+        Returns
+        -------
+        TrainingData
+            Itself, unless the recipe's `history` is "auto" and history does not help. Then a copy without those
+            factors, whose recipe has no history.
+        """
         if self.recipe.history != "auto":
             return self
         if history_helps(self.samples):
@@ -52,7 +82,31 @@ class TrainingData:
 
 
 def prepare(plan: Plan, workspace: Workspace, notes: Notes) -> TrainingData:
-    """From files to factors to samples."""
+    """Read a study's files, build its factors and mapping units, and draw its samples.
+
+    Parameters
+    ----------
+    plan : Plan
+        What to build.
+    workspace : Workspace
+        Where rasters are stored and cached.
+    notes : Notes
+        Collects what was read, assumed or left out.
+
+    Returns
+    -------
+    TrainingData
+        Ready for a model to be verified and fitted.
+
+    Raises
+    ------
+    DataError
+        If a file cannot be used, the DEM is flat, or too few landslides are left to learn from.
+    StudyError
+        If the recipe or the images need dates that the landslides lack, or two factors have one name.
+    OutputError
+        If the plan cannot fit on this machine.
+    """
     area = open_area(plan, workspace, notes)
     observed = Observations.read(plan.study, plan.recipe, area.grid, workspace, notes)
     periods = observed.inventory.periods

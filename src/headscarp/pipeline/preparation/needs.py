@@ -11,7 +11,8 @@ from headscarp.core.store import Workspace
 from headscarp.core.tasks import thread_count
 from headscarp.pipeline.preparation.plan import Plan
 
-_BASE_BYTES, _THREAD_BYTES = 700 << 20, 200 << 20
+_BASE_BYTES = 700 << 20  # of memory, whatever the area
+_THREAD_BYTES = 200 << 20  # more for each thread
 _PLANE_BYTES = 4  # a cell
 _RESULT_BYTES = 40  # a cell: scores, drafts and the finished rasters
 _GIB = 2**30
@@ -19,14 +20,40 @@ _GIB = 2**30
 
 @dataclass(frozen=True)
 class Needs:
-    """An estimate of a run's peak memory and of its disk space, in bytes."""
+    """An estimate of what a run takes.
+
+    Attributes
+    ----------
+    memory_bytes : int
+        Its peak memory, with the present number of threads.
+    disk_bytes : int
+        The disk space of its cache, working files and results.
+
+    Examples
+    --------
+    >>> print(Needs(memory_bytes=3 * 2**29, disk_bytes=2**28))
+    about 1.5 GiB of memory and 0.25 GiB of disk
+    """
 
     memory_bytes: int
     disk_bytes: int
 
     @classmethod
     def of(cls, plan: Plan, grid: Grid) -> "Needs":
-        """What a plan needs on a grid. Its parts are built one after another, so only the largest counts for memory."""
+        """Estimate what a plan needs, without opening a file.
+
+        Parameters
+        ----------
+        plan : Plan
+            What will be built.
+        grid : Grid
+            The study's grid.
+
+        Returns
+        -------
+        Needs
+            The plan's parts are built one after another, so only the largest counts for memory.
+        """
         costs = [*(spec.cost(grid) for spec in plan.factors), plan.units.cost(grid)]
         planes = 1 + sum(cost.planes for cost in costs)  # with the DEM
         memory_bytes = _BASE_BYTES + _THREAD_BYTES * thread_count() + max(cost.memory_bytes for cost in costs)
@@ -36,7 +63,18 @@ class Needs:
         return f"about {self.memory_bytes / _GIB:.1f} GiB of memory and {self.disk_bytes / _GIB:.2g} GiB of disk"
 
     def require(self, workspace: Workspace) -> None:
-        """Refuse a job that cannot fit. What is in its cache already counts as free space."""
+        """Refuse a job that cannot fit on this machine.
+
+        Parameters
+        ----------
+        workspace : Workspace
+            Where the job will write. What is in its cache already counts as free space.
+
+        Raises
+        ------
+        OutputError
+            If it needs more than the free disk space there, or more than all the machine's memory.
+        """
         cached_bytes = workspace.cache.size_bytes() if workspace.cache else 0
         free_bytes = shutil.disk_usage(workspace.folder).free + cached_bytes
         machine_bytes = psutil.virtual_memory().total

@@ -22,7 +22,21 @@ from headscarp.pipeline.study import Recipe, Study
 
 @dataclass(frozen=True)
 class Plan:
-    """What will be built for a study under a recipe: its static `factors` in order, its `rain` factors, its `units`."""
+    """What will be built for a study under a recipe.
+
+    Attributes
+    ----------
+    study : Study
+        Its files and settings.
+    recipe : Recipe
+        The settings of the model, which need not be the study's own.
+    factors : tuple of FactorSpec
+        The static factors, in the order that they are built.
+    rain : tuple of str
+        The names of the rain factors; none, for a study without rain.
+    units : UnitsSpec
+        The mapping units.
+    """
 
     study: Study
     recipe: Recipe
@@ -37,24 +51,53 @@ class Plan:
         return [need for need in needs if need]
 
     def makes(self, factor: Factor) -> bool:
-        """Whether it would make a factor that another plan made."""
+        """Tell whether this plan would make a factor that another plan made.
+
+        Parameters
+        ----------
+        factor : Factor
+            One of the other plan's.
+
+        Returns
+        -------
+        bool
+            For a spread or a class's share, true only if the recipe has `unit_detail`.
+        """
         if factor.of and not self.recipe.unit_detail:
             return False
         name = factor.of or factor.name
         return name in self.rain or any(name in spec.names for spec in self.factors)
 
     def note_unused_maps(self, notes: Notes) -> None:
-        """Note the study's maps that its recipe leaves out."""
+        """Note the study's maps that its recipe leaves out.
+
+        Parameters
+        ----------
+        notes : Notes
+            Gets one note that lists them, if there are any.
+        """
         used = {spec.name for spec in self.factors if isinstance(spec, MapSpec)}
         unused = sorted(set(self.study.factors) - used)
         notes.tally("left out", "recipe", len(unused), "map", f"that it does not use: {listed(unused)}")
 
 
 def plan(study: Study, recipe: Recipe, learned: Sequence[Factor] | None = None) -> Plan:
-    """The plan of a study under a recipe. No file is opened.
+    """Decide which factors and mapping units a study has under a recipe. No file is opened.
 
-    For a saved model, `learned` has its factors. They then settle which maps and streams are used, so that the model
-    gets what it learned from even if roles come to be told in another way.
+    Parameters
+    ----------
+    study : Study
+        Its files and settings.
+    recipe : Recipe
+        The settings of the model.
+    learned : sequence of Factor, optional
+        A saved model's factors. They then settle which maps and streams are used, so that the model gets what it
+        learned from even if the roles of maps come to be told in another way.
+
+    Returns
+    -------
+    Plan
+        Slope is always among its factors, since every test is also put to slope alone.
     """
     maps, streams = _maps_by_role(study, recipe) if learned is None else _maps_as_learned(study, learned)
     local = tuple(dict.fromkeys([*recipe.terrain, "slope"]))  # every test is also put to slope alone

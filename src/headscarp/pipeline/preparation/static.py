@@ -14,7 +14,27 @@ from headscarp.pipeline.rainfall.gauges import GaugeSource
 
 
 def open_area(plan: Plan, workspace: Workspace, notes: Notes) -> Area:
-    """Read the plan's DEM onto its grid, unless the plan cannot fit on this machine."""
+    """Read the plan's DEM onto its grid, unless the plan cannot fit on this machine.
+
+    Parameters
+    ----------
+    plan : Plan
+        Its study names the DEM, the surveyed area and the grid.
+    workspace : Workspace
+        Where rasters are stored and cached.
+    notes : Notes
+        Collects what was read, assumed or left out.
+
+    Returns
+    -------
+    Area
+        The DEM in metres, and which of its land was surveyed.
+
+    Raises
+    ------
+    OutputError
+        If the plan needs more memory or disk than there is.
+    """
     study = plan.study
     grid, _ = grid_of(study)
     Needs.of(plan, grid).require(workspace)
@@ -30,7 +50,27 @@ def open_area(plan: Plan, workspace: Workspace, notes: Notes) -> Area:
 
 
 def build_static_factors(plan: Plan, inputs: FactorInputs, units: MappingUnits | None = None) -> StaticFactors:
-    """Every factor but a period's own rain, on the plan's mapping units or on some that exist already."""
+    """Build every factor but a period's own rain, and summarise them over the mapping units.
+
+    Parameters
+    ----------
+    plan : Plan
+        What to build.
+    inputs : FactorInputs
+        The DEM and whatever else the factors are built from.
+    units : MappingUnits, optional
+        Units that exist already, such as a saved run's. By default, the plan's are built.
+
+    Returns
+    -------
+    StaticFactors
+        The area, its units and their factors.
+
+    Raises
+    ------
+    StudyError
+        If one of the study's maps has the name of a factor that Headscarp makes.
+    """
     plan.note_unused_maps(inputs.notes)
     on_cells = FactorStack.joined(spec.build(inputs) for spec in plan.factors)
     require_distinct([*on_cells.names, *plan.rain])
@@ -41,7 +81,26 @@ def build_static_factors(plan: Plan, inputs: FactorInputs, units: MappingUnits |
 def static_factors_for_mapping(
     plan: Plan, workspace: Workspace, notes: Notes, units: MappingUnits | None = None
 ) -> StaticFactors:
-    """The static factors for a model that is already trained. Landslides and gauges are read only if a factor needs them."""
+    """Build the static factors for a model that is already trained.
+
+    Landslides and gauges are read only if a factor needs them.
+
+    Parameters
+    ----------
+    plan : Plan
+        Made with the model's recipe and factors.
+    workspace : Workspace
+        Where rasters are stored and cached.
+    notes : Notes
+        Collects what was read, assumed or left out.
+    units : MappingUnits, optional
+        A saved run's own units. By default, the plan's are built.
+
+    Returns
+    -------
+    StaticFactors
+        The area, its units and their factors.
+    """
     area = open_area(plan, workspace, notes)
     yearly = gauges = None
     if any(spec.uses_inventory for spec in plan.factors):

@@ -26,11 +26,39 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 def sample_cells(
     area: Area, inventory: Inventory, failures: Footprints, table: FactorTable, recipe: Recipe, notes: Notes
 ) -> tuple[Samples, Samples]:
-    """Every surveyed landslide, and about the recipe's `background` of other cells shared out among the periods.
+    """Draw cells of every surveyed landslide, and non-landslide samples for every period.
 
     Every period gets non-landslide samples, with or without landslides, so a small storm stays small beside a large
-    one. The second result is a *census*: as many cells again, whether they slid or not. No model learns from them, so
-    their scores add up without bias.
+    one.
+
+    Parameters
+    ----------
+    area : Area
+        The land, and which of it was surveyed.
+    inventory : Inventory
+        The landslides and their periods.
+    failures : Footprints
+        The cells that failed.
+    table : FactorTable
+        Gives each drawn cell its factors and rain.
+    recipe : Recipe
+        About `background` non-landslide cells are shared out among the periods, or more if its `ratio` needs them. Each
+        landslide gives at most `cells_per_landslide`, and `seed` fixes the draws.
+    notes : Notes
+        Collects what was read, assumed or left out.
+
+    Returns
+    -------
+    samples : Samples
+        The rows to learn from.
+    census : Samples
+        A second random draw of about `background` cells, whether they slid or not. No model learns from them, so their
+        scores add up without bias.
+
+    Raises
+    ------
+    DataError
+        If fewer than `FEWEST_LANDSLIDES` lie in the surveyed area, or landslides cover all of it.
     """
     surveyed = SurveyedCells(area, table.tiles)
     slides = _usable(failures, inventory, surveyed, notes)
@@ -118,7 +146,10 @@ def _draw(surveyed: SurveyedCells, counts: Array, seed: int) -> tuple[Array, Arr
 
 
 def _is_stable(cells: Array, period: Array, failures: Footprints, inventory: Inventory) -> Array:
-    """A cell that slides in a later period counts as stable, since nobody knew. One of an undated landslide never does."""
+    """Whether each drawn cell is a non-landslide sample in its period.
+
+    A cell that slides in a later period counts as stable, since nobody knew. One of an undated landslide never does.
+    """
     periods = len(inventory.periods)
     failed_in = inventory.period[failures.landslide]
     is_undated = failed_in == NO_PERIOD

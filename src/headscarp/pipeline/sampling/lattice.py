@@ -18,7 +18,17 @@ _PIXELS = 320
 
 @dataclass(frozen=True)
 class Lattice:
-    """`light` is a hillshade with NaN off the land. `tables` has, by period, land pixels x the factors in `names`."""
+    """Every few rows and columns of the area, with their factors. Each of those cells is a pixel of a small map.
+
+    Attributes
+    ----------
+    light : ndarray, shape (rows, columns)
+        A hillshade, with NaN at the pixels that get no score.
+    names : list of str
+        The static factors, and then the rain factors.
+    tables : dict of int to ndarray, shape (land pixels, factors)
+        By the number of a period, the factors at the pixels where `light` is not NaN, row by row.
+    """
 
     light: Array
     names: list[str]
@@ -26,7 +36,24 @@ class Lattice:
 
     @classmethod
     def over(cls, dem: TiledArray, assessed: TiledArray, table: FactorTable, periods: Collection[int]) -> "Lattice":
-        """A lattice over the cells where `assessed` is not NaN, with their factors in some periods."""
+        """Lay a lattice of at most 320 pixels a side over an area.
+
+        Parameters
+        ----------
+        dem : TiledArray
+            Elevation, in metres.
+        assessed : TiledArray
+            A raster that is NaN in the cells that get no score.
+        table : FactorTable
+            The factors and rain.
+        periods : collection of int
+            The periods to read, by their positions in the table's. At least one.
+
+        Returns
+        -------
+        Lattice
+            With a table for each of those periods.
+        """
         step = math.ceil(max(dem.grid.shape) / _PIXELS)
         light = hillshade(dem.overview(step), dem.grid.coarser(step).cell_size)
         light[np.isnan(assessed.overview(step))] = np.nan
@@ -46,5 +73,18 @@ class Lattice:
         return cls(light, [*table.stack.names, *table.rain[0].names], tables)
 
     def values(self, factors: Sequence[Factor], period: int) -> Array:
-        """Land pixels x some of the factors, in one period."""
+        """Pick a model's columns for one period.
+
+        Parameters
+        ----------
+        factors : sequence of Factor
+            Some of those in `names`, in the model's order.
+        period : int
+            One of the keys of `tables`.
+
+        Returns
+        -------
+        ndarray, shape (land pixels, factors)
+            Ready to be scored.
+        """
         return self.tables[period][:, [self.names.index(factor.name) for factor in factors]]

@@ -20,7 +20,31 @@ _LEAST_SURVEYED = 0.5  # of a unit
 def label_polygons(
     zones: Zones, area: Area, inventory: Inventory, failures: Footprints, min_share: float, notes: Notes
 ) -> Array:
-    """Periods x units: 1 where landslides cover `min_share` of the unit or a point lies in it, NaN where unknown."""
+    """Label each polygon as failed or stable in each period.
+
+    A unit has failed if landslides cover `min_share` of it, or if one that was mapped as a point lies in it.
+
+    Parameters
+    ----------
+    zones : Zones
+        The mapping units.
+    area : Area
+        The land, and which of it was surveyed.
+    inventory : Inventory
+        The landslides and their periods.
+    failures : Footprints
+        The cells that failed.
+    min_share : float
+        Of a unit's area, from 0 to 1. Landslides that overlap count once.
+    notes : Notes
+        Counts the landslides that lie in no unit.
+
+    Returns
+    -------
+    ndarray of float, shape (periods, units)
+        1 for failed and 0 for stable. NaN where less than half of the unit was surveyed, or where it would be stable
+        but for undated landslides.
+    """
     unit = zones.at(*np.divmod(failures.cell, zones.grid.shape[1]))
     placed = failures.where(unit != NO_ZONE)
     in_no_unit = failures.count() - placed.count()
@@ -53,7 +77,36 @@ def _covered_cells(placed: Footprints, unit: Array, unit_count: int, inventory: 
 def sample_polygons(
     zones: Zones, labels: Array, inventory: Inventory, table: FactorTable, seed: int, notes: Notes
 ) -> Samples:
-    """A row for each unit and period whose label is known. Every unit that failed counts as one landslide."""
+    """Make a row for each unit and period whose label is known.
+
+    Every failed unit counts as one landslide. Beyond 600,000 labels, stable units are drawn at random, and weighted to
+    stand for the rest.
+
+    Parameters
+    ----------
+    zones : Zones
+        The mapping units.
+    labels : ndarray, shape (periods, units)
+        As `label_polygons` gives them.
+    inventory : Inventory
+        It is named in the notes.
+    table : FactorTable
+        The units' zonal summaries and rain.
+    seed : int
+        Fixes the draw of stable units.
+    notes : Notes
+        Collects what was read, assumed or left out.
+
+    Returns
+    -------
+    Samples
+        Each row lies at its unit's centre.
+
+    Raises
+    ------
+    DataError
+        If there are fewer than `FEWEST_LANDSLIDES` failures, or no stable unit.
+    """
     has_failed, is_stable = labels == 1, labels == 0
     if has_failed.sum() < FEWEST_LANDSLIDES or not is_stable.any():
         raise DataError(

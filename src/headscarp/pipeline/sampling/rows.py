@@ -22,13 +22,26 @@ class FactorTable:
     """The table of every cell x period x factor. It never exists whole: only the rows asked for are made.
 
     In each period, a cell has the static factors that were known at its start, and that period's rain.
+
+    Attributes
+    ----------
+    grid : Grid
+        The study's grid.
+    tiles : sequence of Grid
+        All its tiles, by which the factors are read.
+    stack : FactorStack
+        The static factors.
+    periods : tuple of Period
+        The storms or years of the inventory.
+    rain : sequence of RainField
+        One for each period, in mm. In a study without rain, they have no factors.
     """
 
     grid: Grid
     tiles: Sequence[Grid]
     stack: FactorStack
     periods: tuple[Period, ...]
-    rain: Sequence[RainField]  # for each period
+    rain: Sequence[RainField]
 
     def samples(
         self,
@@ -39,7 +52,29 @@ class FactorTable:
         notes: Notes,
         places: tuple[Array, Array] | None = None,
     ) -> Samples:
-        """Rows for some cells, at their centres or at other `places`. Those whose rain is unknown are left out."""
+        """Make the rows for some cells. Those whose rain is unknown are left out.
+
+        Parameters
+        ----------
+        cells : ndarray of int, shape (rows,)
+            Each as row * columns + column. For a polygon, any one of its cells.
+        period, landslide, weight : ndarray, shape (rows,)
+            As in `Samples`.
+        notes : Notes
+            Counts the landslides that are left out.
+        places : tuple of ndarray, optional
+            Each row's x and y in the grid's CRS. By default, its cell's centre.
+
+        Returns
+        -------
+        Samples
+            With the static factors, and then the rain.
+
+        Raises
+        ------
+        DataError
+            If the rain is unknown at every landslide.
+        """
         rows, columns = np.divmod(cells, self.grid.shape[1])
         starts = [span.start or datetime.min for span in self.periods]
         static = self.stack.at_cells(self.tiles, rows, columns, starts, period)

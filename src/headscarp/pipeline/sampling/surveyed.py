@@ -13,7 +13,22 @@ from headscarp.pipeline.inputs.area import Area
 
 
 class SurveyedCells:
-    """Cells are named by row * columns + column; a *rank* counts only the surveyed ones."""
+    """The cells of surveyed land, numbered row by row.
+
+    A cell is named by row * columns + column on the whole grid; its *rank* counts only the surveyed cells before it.
+
+    Parameters
+    ----------
+    area : Area
+        The land, and which of it was surveyed.
+    tiles : sequence of Grid
+        All the tiles of its grid. No rank depends on their size.
+
+    Attributes
+    ----------
+    count : int
+        How many cells are surveyed.
+    """
 
     def __init__(self, area: Area, tiles: Sequence[Grid]) -> None:
         self._area = area
@@ -28,7 +43,18 @@ class SurveyedCells:
         self.count = int(counts.sum())
 
     def by_rank(self, ranks: Array) -> Array:
-        """The cells that have some ranks."""
+        """Find the cells that have some ranks.
+
+        Parameters
+        ----------
+        ranks : ndarray of int
+            From 0 to ``count - 1``.
+
+        Returns
+        -------
+        ndarray of int
+            Each one's cell, as row * columns + column.
+        """
         stretch = np.searchsorted(self._first_rank, ranks, side="right") - 1  # one row of one tile
         rows, tile_column = np.divmod(stretch, self._tiles_across)
         place_in_stretch = ranks - self._first_rank[stretch]
@@ -42,7 +68,18 @@ class SurveyedCells:
         return np.asarray(rows * self._area.grid.shape[1] + columns)
 
     def holds(self, cells: Array) -> Array:
-        """Whether each of some cells is surveyed land."""
+        """Tell which of some cells are surveyed land.
+
+        Parameters
+        ----------
+        cells : ndarray of int
+            Each as row * columns + column.
+
+        Returns
+        -------
+        ndarray of bool
+            A flag for each.
+        """
 
         def is_surveyed(tile: Grid, rows: Array, columns: Array) -> Array:
             return np.asarray(self._area.surveyed_land(tile)[rows - tile.top, columns - tile.left])

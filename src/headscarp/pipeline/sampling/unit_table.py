@@ -31,7 +31,17 @@ _MOST_TELLING = 0.47  # how far one column's AUC may lie from 0.5 before it is t
 
 @dataclass(frozen=True)
 class UnitTable:
-    """The labelled rows of a table as samples; their columns of ids, by row number; and any group of each."""
+    """The labelled rows of a ready table of mapping units.
+
+    Attributes
+    ----------
+    samples : Samples
+        One row for each, with a weight of 1, in a single undated period.
+    ids : pandas.DataFrame
+        Their columns of ids, indexed by row number in the file.
+    groups : ndarray of int, shape (rows,), or None
+        A code for each row's group, if a column of groups was named.
+    """
 
     samples: Samples
     ids: pd.DataFrame
@@ -47,7 +57,40 @@ def read_unit_table(
     coordinates: Source | None,
     notes: Notes,
 ) -> UnitTable:
-    """Every column is a factor, but for the label, ids, coordinates and those to ignore. Places are NaN if unknown."""
+    """Read a table that has a row for each mapping unit, with its factors and its label.
+
+    Every column is a factor, but for the label, ids, coordinates and those to ignore. Two more kinds are left out, with
+    a note: text that differs in most rows, and numbers that alone give the label away.
+
+    Parameters
+    ----------
+    source : Source
+        A table or a vector file.
+    label : str
+        The column that is true, "yes" or above 0 where a unit has slid. Rows where it is empty or negative are left
+        out.
+    ignore : sequence of str
+        Columns that are no factors.
+    categories : sequence of str
+        Columns of numbers that are class codes. Columns of text are categories anyway.
+    group : str or None
+        A column whose values cross-validation will hold out whole. It is also a factor, unless it is ignored.
+    coordinates : Source or None
+        Another file with the units' places, which shares a column of ids with the table.
+    notes : Notes
+        Collects what was read, assumed or left out.
+
+    Returns
+    -------
+    UnitTable
+        Its samples always have a factor called "slope", which is 0 if no column is slope. Their places are NaN if
+        neither file has any.
+
+    Raises
+    ------
+    DataError
+        If a named column is missing, either class has too few rows, no factor is left, or only some units have places.
+    """
     rows = read_rows(source, [label], notes)
     label = source.field(label, rows, "label")
     rows, is_landslide = _labelled(rows, label, source, notes)

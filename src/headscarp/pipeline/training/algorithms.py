@@ -41,7 +41,21 @@ CLASSIFIERS: dict[str, Callable[[Recipe, Sequence[Factor]], Classifier]] = {
 
 
 def default_estimator(recipe: Recipe, factors: Sequence[Factor]) -> Classifier:
-    """The susceptibility model; and, if there is rain, a term on top of it that can only rise with rain."""
+    """Make the default model, not yet fitted.
+
+    Parameters
+    ----------
+    recipe : Recipe
+        Gives the number of trees, the least rows in a leaf, and the seed.
+    factors : sequence of Factor
+        The columns that it will be fitted to, with any rain last.
+
+    Returns
+    -------
+    Classifier
+        A `SusceptibilityModel`. If there is rain, that lies within a `TriggerModel`, whose added term can only rise
+        with rain.
+    """
     susceptibility = SusceptibilityModel(**_tree_settings(recipe, factors))
     rain_count = sum(factor.is_rain for factor in factors)
     return TriggerModel(susceptibility, rain_count) if rain_count else susceptibility
@@ -50,7 +64,28 @@ def default_estimator(recipe: Recipe, factors: Sequence[Factor]) -> Classifier:
 def cost_sensitive_estimator(
     recipe: Recipe, factors: Sequence[Factor], own: Any = None, ladder: Sequence[float] = LADDER
 ) -> CostSensitive:
-    """The recipe's classifier, or the user's `own`, with the recipe's cost of a miss (Lai and Tsai, 2019)."""
+    """Make a classifier with the recipe's cost of a missed landslide, not yet fitted.
+
+    Parameters
+    ----------
+    recipe : Recipe
+        Gives the algorithm and the cost.
+    factors : sequence of Factor
+        The columns that it will be fitted to.
+    own : scikit-learn classifier, optional
+        Stands in for the recipe's algorithm, which must otherwise be one of `CLASSIFIERS`.
+    ladder : sequence of float
+        The costs to try if the recipe's is "auto", as multiples of the cost of a false alarm.
+
+    Returns
+    -------
+    CostSensitive
+        With the classifier inside it.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
+    """
     classifier = CLASSIFIERS[recipe.algorithm](recipe, factors) if own is None else own
     return CostSensitive(
         classifier, recipe.cost, form=recipe.cost_form, aim=recipe.cost_aim, ladder=ladder, random_state=recipe.seed

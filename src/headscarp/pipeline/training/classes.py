@@ -7,6 +7,7 @@ import numpy as np
 
 from headscarp.core.arrays import Array
 
+# The name and colour of each class.
 # Lightness falls steadily, so the order survives colour blindness and grey print.
 LEGEND = (
     ("Very low", "#f2f5e6"),
@@ -15,7 +16,8 @@ LEGEND = (
     ("High", "#d7301f"),
     ("Very high", "#67001f"),
 )
-FIXED_BREAKS = (0.2, 0.4, 0.6, 0.8)  # as in both papers
+FIXED_BREAKS = (0.2, 0.4, 0.6, 0.8)  # as in Lai and Tsai (2019) and Huang and Lu (2021)
+# The name and colour of each Applicability code, in order.
 APPLICABILITY_LEGEND = (
     ("Like the training data", "#f7f7f7"),
     ("Unlike terrain or maps", "#e08214"),
@@ -25,7 +27,7 @@ APPLICABILITY_LEGEND = (
 
 
 class Applicability(IntEnum):
-    """The codes of applicability.tif: whether a cell's static factors, its rain or both are unlike the training data."""
+    """The codes of applicability.tif: whether a cell's static factors or rain are unlike the training data."""
 
     ALIKE = 1
     UNLIKE_STATIC = 2
@@ -34,19 +36,60 @@ class Applicability(IntEnum):
 
 
 def applicability_of(unlike_static: Array, unlike_rain: Array) -> Array:
-    """Each cell's Applicability code, from two flags."""
+    """Combine two flags into each cell's `Applicability` code.
+
+    Parameters
+    ----------
+    unlike_static, unlike_rain : ndarray of bool
+        Whether the cell's static factors, and its rain, are unlike the training data.
+
+    Returns
+    -------
+    ndarray of uint8
+        Codes from 1 to 4.
+
+    Examples
+    --------
+    >>> applicability_of(np.array([False, True, False, True]), np.array([False, False, True, True])).tolist()
+    [1, 2, 3, 4]
+    """
     by_flags = [Applicability.ALIKE, Applicability.UNLIKE_STATIC, Applicability.UNLIKE_RAIN, Applicability.UNLIKE_BOTH]
     return np.take(np.array(by_flags, np.uint8), unlike_static + np.uint8(2) * unlike_rain)
 
 
 def has_unlike_static(codes: Array) -> Array:
-    """Whether Applicability codes say that the static factors are unlike the training data, whatever the rain."""
+    """Tell where the static factors are unlike the training data, whatever the rain.
+
+    Parameters
+    ----------
+    codes : ndarray
+        `Applicability` codes.
+
+    Returns
+    -------
+    ndarray of bool
+        A flag for each code.
+    """
     return np.asarray((codes == Applicability.UNLIKE_STATIC.value) | (codes == Applicability.UNLIKE_BOTH.value))
 
 
 def classify(scores: Array, breaks: Sequence[float]) -> Array:
-    """Classes from 1 to 5, and 0 for no data.
+    """Sort scores into the five susceptibility classes.
 
+    Parameters
+    ----------
+    scores : ndarray
+        From 0 to 1; NaN for no data.
+    breaks : sequence of float
+        The scores at which the classes 2 to 5 start.
+
+    Returns
+    -------
+    ndarray of uint8
+        From 1 (very low) to 5 (very high), and 0 for no data.
+
+    Examples
+    --------
     >>> classify(np.array([0.1, 0.4, 0.9, np.nan]), [0.2, 0.4, 0.6, 0.8]).tolist()
     [1, 3, 5, 0]
     """

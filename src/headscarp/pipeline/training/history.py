@@ -9,12 +9,28 @@ from headscarp.models import Forest
 from headscarp.models.roc import Ranking
 from headscarp.pipeline.sampling.samples import FEWEST_LANDSLIDES, Samples
 
-_TRIAL_ROWS, _FEWEST_TRIAL_ROWS = 3000, 10  # of each class
+_TRIAL_ROWS = 3000  # of each class, at most
+_FEWEST_TRIAL_ROWS = 10
 _EARLIER_SHARE = 0.67  # of the landslide rows
 
 
 def history_helps(samples: Samples) -> bool:
-    """Whether a small forest of the earlier periods is surely better on the later ones with history than without."""
+    """Test whether the history factors improve the prediction of later periods.
+
+    Two small forests, with history and without, learn from the periods that hold about the first two thirds of the
+    landslide rows. Their areas under the ROC curve are compared on the rest.
+
+    Parameters
+    ----------
+    samples : Samples
+        Training rows only, since this is a choice of model.
+
+    Returns
+    -------
+    bool
+        Whether the whole interval of the gain, over spatial blocks, lies above 0. False if there is no history, or too
+        few rows to tell.
+    """
     is_history = np.array([factor.is_history for factor in samples.factors])
     if not is_history.any():
         return False
@@ -41,7 +57,27 @@ def _trial(train: Samples, test: Samples, columns: Array | slice) -> Ranking:
 
 
 def training_period(samples: Samples, notes: Notes) -> int:
-    """The first period with the fullest history, among those with landslides and a later one to test."""
+    """Choose the one period to train on, for a recipe that trains on a single year as Huang and Lu (2021) do.
+
+    It is the first with the fullest history, among those with `FEWEST_LANDSLIDES` and a later such period to test. If
+    there is none, any period with a landslide will do.
+
+    Parameters
+    ----------
+    samples : Samples
+        The rows of all the periods.
+    notes : Notes
+        Gets a warning if some of that period's history is unknown.
+
+    Returns
+    -------
+    int
+        Its position in the samples' periods.
+
+    References
+    ----------
+    Huang, Y.-M. and Lu, S.-W. (2021). Water 13(23), 3348. doi:10.3390/w13233348
+    """
     history = samples.values[:, [factor.is_history for factor in samples.factors]]
     active = np.flatnonzero(samples.landslides_per_period() >= FEWEST_LANDSLIDES)
     candidates = active[:-1] if active.size > 1 else np.unique(samples.period[samples.is_landslide])

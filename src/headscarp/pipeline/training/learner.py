@@ -28,10 +28,29 @@ _FEWEST_PERIODS = 3  # to choose a cost across them
 
 @dataclass(frozen=True)
 class Learner:
-    """Without a `ratio`, it learns from all rows by their weights. With one, from plain rows at that ratio.
+    """A way to make an estimator, and to choose the rows and columns that it learns from.
 
-    If it `chooses_cost`, that is tested on whole periods if `across_periods` and there are three; else on blocks.
-    Given a `period`, it learns from half of that one's rows alone. If it `tries_history`, it uses that only on proof.
+    Cross-validation fits the same learner in every fold, so its choices of history and cost never see the test rows.
+
+    Attributes
+    ----------
+    make_estimator : callable
+        Takes the factors, and gives an estimator that is not yet fitted.
+    ratio : float or None
+        Non-landslide rows for each landslide row, all without weights. With None, it learns from all rows by their
+        weights, and only `tries_history` below has any effect on the fit.
+    min_slope_deg : float
+        Landslide rows that are no steeper than this, in degrees, are dropped as deposit.
+    chooses_cost : bool
+        Whether the estimator chooses its own cost of a miss, and so needs groups of rows to hold out.
+    across_periods : bool
+        Whether those groups are whole periods, given at least three. Otherwise they are spatial blocks.
+    seed : int
+        Fixes the draws of rows.
+    period : int or None
+        If given, it learns from half of that period's rows alone.
+    tries_history : bool
+        Whether the history factors are set to 0 unless `history_helps`.
     """
 
     make_estimator: Callable[[Sequence[Factor]], Classifier]
@@ -53,7 +72,31 @@ class Learner:
         across_periods: bool = False,
         ladder: Sequence[float] = LADDER,
     ) -> Learner:
-        """The learner that a recipe names. `estimator` is any scikit-learn classifier, to stand in for its algorithm."""
+        """Make the learner that a recipe names.
+
+        Parameters
+        ----------
+        recipe : Recipe
+            The settings of the model.
+        estimator : scikit-learn classifier, optional
+            Stands in for the recipe's algorithm.
+        period : int, optional
+            The only period to learn from.
+        across_periods : bool
+            Whether a cost is chosen by holding out whole periods, and not spatial blocks.
+        ladder : sequence of float
+            The costs to try if the recipe's is "auto".
+
+        Returns
+        -------
+        Learner
+            For the default model, it learns from all rows by their weights, and the last three arguments do not count.
+
+        Raises
+        ------
+        StudyError
+            If the `estimator` has no ``predict_proba``.
+        """
         tries_history = recipe.history == "auto"
         if estimator is None and recipe.algorithm == DEFAULT_ALGORITHM:
             return cls(partial(default_estimator, recipe), seed=recipe.seed, tries_history=tries_history)
@@ -72,12 +115,42 @@ class Learner:
 
     @classmethod
     def for_run(cls, recipe: Recipe, samples: Samples, estimator: Any, notes: Notes) -> Learner:
-        """The learner of a run. Where there are storms, a cost is chosen across them, since that is how it will be used."""
+        """Make the learner of a run.
+
+        Where there are storms, a cost is chosen across them, since the model will be used on new ones.
+
+        Parameters
+        ----------
+        recipe : Recipe
+            The settings of the model.
+        samples : Samples
+            All the run's rows, from which any single training year is chosen.
+        estimator : scikit-learn classifier or None
+            Stands in for the recipe's algorithm.
+        notes : Notes
+            Gets a warning if that year's history is incomplete.
+
+        Returns
+        -------
+        Learner
+            For every fold, and for the final model.
+        """
         period = training_period(samples, notes) if recipe.training == "first year" else None
         return cls.of(recipe, estimator, period=period, across_periods=bool(samples.rain_names))
 
     def fit(self, samples: Samples) -> Classifier:
-        """A new estimator, fitted to the samples. Every choice that it makes is made inside them."""
+        """Fit a new estimator.
+
+        Parameters
+        ----------
+        samples : Samples
+            The training rows. Every choice, such as of history or of a cost, is made inside them.
+
+        Returns
+        -------
+        Classifier
+            It scores rows with the same factors.
+        """
         is_history = [factor.is_history for factor in samples.factors]
         if self.tries_history and any(is_history) and not history_helps(samples):
             samples = replace(samples, values=np.where(is_history, np.float32(0), samples.values))
@@ -93,7 +166,24 @@ class Learner:
         return estimator
 
     def halves(self, samples: Samples) -> tuple[Samples, Samples]:
-        """Its period's rows at its ratio: half to fit, and half to check."""
+        """Halve its period's rows, at its ratio, as Huang and Lu (2021) do.
+
+        At most 10,000 rows are used, and each half gets half of each class.
+
+        Parameters
+        ----------
+        samples : Samples
+            Rows that include those of its `period`.
+
+        Returns
+        -------
+        to_fit, to_check : Samples
+            If either class has fewer than two rows, both are all of the rows.
+
+        References
+        ----------
+        Huang, Y.-M. and Lu, S.-W. (2021). Water 13(23), 3348. doi:10.3390/w13233348
+        """
         rows = samples.where(samples.period == self.period).at_ratio(self.ratio or 1, self.min_slope_deg, self.seed)
         if min(rows.is_landslide.sum(), (~rows.is_landslide).sum()) < 2:  # a fold may leave too few to halve
             return rows, rows
@@ -111,11 +201,35 @@ class Learner:
 
 
 def scores_of(estimator: Classifier, values: Array) -> Array:
-    """A fitted estimator's score, from 0 to 1, for rows x factors."""
+    """Score some rows.
+
+    Parameters
+    ----------
+    estimator : Classifier
+        Already fitted.
+    values : ndarray, shape (rows, factors)
+        In the order of the factors that it was fitted to.
+
+    Returns
+    -------
+    ndarray, shape (rows,)
+        From 0 to 1. A score ranks land; a `Calibration` turns it into a chance.
+    """
     return estimator.predict_proba(values)[:, 1]
 
 
 def threshold_of(estimator: Classifier) -> float:
-    """The score from which a test counts a row as flagged. It is fixed before any test: 0.5, unless a cost moved it."""
+    """Give the score from which a test counts a row as flagged. It is fixed before any test.
+
+    Parameters
+    ----------
+    estimator : Classifier
+        Already fitted.
+
+    Returns
+    -------
+    float
+        0.5, unless a cost moved it.
+    """
     chosen = estimator.chosen_threshold()
     return 0.5 if chosen is None else float(chosen)
