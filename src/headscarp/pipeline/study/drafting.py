@@ -4,7 +4,6 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -24,14 +23,47 @@ from headscarp.io.vectors import read_features
 
 _RASTERS = {".tif", ".tiff", ".asc", ".img", ".vrt", ".hgt", ".jp2"}
 _FEATURES = {".shp", ".gpkg", ".geojson", ".kml", ".kmz", ".fgb", ".zip", ".csv", ".xlsx"}
-_DEM, _SLIDES = "dem|dtm|dsm|srtm|aw3d|alos|elev|height", "slide|inventor|lsl|(?<![a-z])scar|崩塌|滑坡"
-_OUTLINE, _RAIN, _STATIONS = "study.?area|aoi|survey|boundary|mapped", "(?<![a-z])rain|precip|雨量", "gauge|station"
-_SHOWS_SCARS = "cover|land.?use|lulc|ndvi|veget"
-_MOST_FILES, _MOST_CLASSES = 2000, 60
+# Regular expressions for the names of files.
+_DEM = "dem|dtm|dsm|srtm|aw3d|alos|elev|height"
+_SLIDES = "slide|inventor|lsl|(?<![a-z])scar|崩塌|滑坡"
+_OUTLINE = "study.?area|aoi|survey|boundary|mapped"
+_RAIN = "(?<![a-z])rain|precip|雨量"
+_STATIONS = "gauge|station"
+_SHOWS_SCARS = "cover|land.?use|lulc|ndvi|veget"  # a map of these that was made after the landslides gives them away
+# Regular expressions for the names of an inventory's fields.
+_DATE_FIELD = "year|date|day|time|年|日期"
+_EVENT_FIELD = "event|storm|typhoon"
+
+_MOST_FILES = 2000
+_MOST_CLASSES = 60  # a map with more distinct values is not taken for a map of classes
+_MOST_EVENTS_LISTED = 20
+_LEAST_DATED = 0.8  # of a field's values, for it to be taken as the date
+_LINES, _POLYGONS = 1, 2  # their dimensions
 
 
 def draft_study(folder: Path, home: Path) -> str:
-    """The text of a commented study file for a folder of data, with paths relative to the folder `home`."""
+    """Draft a commented study file from a folder of data.
+
+    Each file's role is guessed from its name and its contents. Every guess is marked, and files without a role are
+    listed at the end. Folders of Headscarp's own results are passed over.
+
+    Parameters
+    ----------
+    folder : Path
+        The data of one area. Its subfolders are searched too.
+    home : Path
+        The folder that the study file will be in. Paths are written relative to it.
+
+    Returns
+    -------
+    str
+        The TOML text. Nothing is written.
+
+    Raises
+    ------
+    DataError
+        If nothing looks like a DEM or like landslides, or there are over 2,000 data files.
+    """
     candidates = [file for file in sorted(folder.rglob("*")) if file.suffix.lower() in _RASTERS | _FEATURES]
     files = [file for file in candidates if not _is_a_result(file, folder)]
     if len(files) > _MOST_FILES:
@@ -43,25 +75,34 @@ def draft_study(folder: Path, home: Path) -> str:
 
 
 def _is_a_result(file: Path, folder: Path) -> bool:
+    """Whether a file lies in a subfolder that Headscarp wrote."""
     subfolders = [parent for parent in file.parents if folder in parent.parents]
     return any((parent / SEAL).exists() or parent.name == PRIVATE for parent in subfolders)
 
 
-def _named(path: Path, pattern: str) -> bool:
+def _is_named(path: Path, pattern: str) -> bool:
     return bool(re.search(pattern, path.stem, re.IGNORECASE))
 
 
 def _is_outline(path: Path) -> bool:
-    return _named(path, _OUTLINE) and not _named(path, "slides|scars")
+    return _is_named(path, _OUTLINE) and not _is_named(path, "slides|scars")
 
 
 def _quoted(value: object) -> str:
+    """A value as a TOML string."""
     return json.dumps(str(value), ensure_ascii=False)
 
 
 class _Draft:
+    """The files that could be opened, and those that already have a role in the study.
+
+    A file takes the first role that it fits, so the sections must be drafted in order.
+    """
+
     def __init__(self, folder: Path, home: Path, files: list[Path]) -> None:
-        self.folder, self.home, self.files = folder, home, files
+        self.folder = folder
+        self.home = home
+        self.files = files
         self.rasters: dict[Path, Raster] = {}
         self.features: dict[Path, gpd.GeoDataFrame] = {}
         self.used: set[Path] = set()
@@ -69,7 +110,7 @@ class _Draft:
             with suppress(HeadscarpError):
                 if file.suffix.lower() in _RASTERS:
                     self.rasters[file] = Raster.open(Source(file, band=1))
-                elif _named(file, _SLIDES) or not _named(file, _RAIN):
+                elif _is_named(file, _SLIDES) or not _is_named(file, _RAIN):
                     self.features[file] = read_features(Source(file))
 
     def text(self) -> str:
@@ -77,149 +118,173 @@ class _Draft:
             "# Drafted by `headscarp init`. Check each GUESS, then run `headscarp check` on this file.",
             f"name = {_quoted(self.folder.resolve().name)}",
         ]
-        area, (inventory, by_day) = self._area(), self._inventory()
-        parts = [head, area, inventory, self._rain(by_day), self._factors()]
-        parts.append([f"# Not used: {self._path(file)}" for file in self.files if file not in self.used])
-        return "\n\n".join("\n".join(lines) for lines in parts if lines) + "\n"
+        area = ["[area]", *self._dem_lines(), self._surveyed_line()]
+        inventory, is_dated_to_the_day = self._inventory_section()
+        rain = self._rain_section(is_dated_to_the_day)
+        factors = self._factors_section()
+        unused = [f"# Not used: {self._path(file)}" for file in self.files if file not in self.used]
+        sections = [head, area, inventory, rain, factors, unused]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
     def _path(self, file: Path) -> str:
-        self.used.add(file)
-        return _quoted(
-            Path(
-                os.path.relpath(file, self.home)
-                if file.resolve().anchor == self.home.resolve().anchor
-                else file.resolve()
-            ).as_posix()
-        )
+        """A file's path in quotes: relative to the study file, unless it is on another drive."""
+        is_on_same_drive = file.resolve().anchor == self.home.resolve().anchor
+        path = Path(os.path.relpath(file, self.home)) if is_on_same_drive else file.resolve()
+        return _quoted(path.as_posix())
 
-    def _area(self) -> list[str]:
-        single = {file: raster for file, raster in self.rasters.items() if len(raster.descriptions) == 1}
-        named = [file for file in single if _named(file, _DEM)] or [
-            file for file in single if not _is_classes(single[file])
-        ]
-        if not named:
+    def _use(self, file: Path) -> str:
+        """Mark a file as having a role, and give its path in quotes."""
+        self.used.add(file)
+        return self._path(file)
+
+    def _use_all(self, files: list[Path]) -> str:
+        """Mark some files as having a role, and give their paths as a TOML list."""
+        paths = [self._use(file) for file in files]
+        return f"[{', '.join(paths)}]"
+
+    def _dem_lines(self) -> list[str]:
+        """The finest raster that is named like a DEM or, failing those, that is not a map of classes."""
+        one_band = {file: raster for file, raster in self.rasters.items() if len(raster.descriptions) == 1}
+        named_like_dems = [file for file in one_band if _is_named(file, _DEM)]
+        candidates = named_like_dems or [file for file, raster in one_band.items() if not _is_categorical(raster)]
+        if not candidates:
             raise DataError(
                 f'{self.folder} has no raster that looks like a DEM.\nPut one there, with "dem" in its name.'
             )
-        dem = min(named, key=lambda file: single[file].grid.cell_area)
-        self.rasters = {
-            file: raster
-            for file, raster in self.rasters.items()
-            if file not in named or (not _named(file, _DEM) and file != dem)
-        }
-        lines = ["[area]", f"dem = {self._path(dem)}  # GUESS" + ": the finest of several" * (len(named) > 1)]
-        if single[dem].grid.crs is None:
-            in_degrees = np.abs(single[dem].grid.bounds).max() <= 360
-            lines.append(
-                'assume_crs = "EPSG:4326"  # GUESS: it states no CRS'
-                if in_degrees
-                else '# assume_crs = "EPSG:..."  # REQUIRED: it states no CRS'
-            )
-        outline = next(
-            (file for file, rows in self.features.items() if _is_outline(file) and _dimension(rows) == 2), None
-        )
-        advice = "where landslides were looked for; without it, all the DEM is taken as surveyed"
-        return [
-            *lines,
-            f"surveyed = {self._path(outline)}  # GUESS: {advice}"
-            if outline
-            else f'# surveyed = "outline.gpkg"  # {advice}',
-        ]
+        dem = min(candidates, key=lambda file: one_band[file].grid.cell_area)
+        for file in named_like_dems or [dem]:  # no DEM is offered as a factor
+            del self.rasters[file]
 
-    def _inventory(self) -> tuple[list[str], bool]:
+        guess = "GUESS: the finest of several" if len(candidates) > 1 else "GUESS"
+        lines = [f"dem = {self._use(dem)}  # {guess}"]
+        grid = one_band[dem].grid
+        if grid.crs is None:
+            may_be_in_degrees = np.abs(grid.bounds).max() <= 360
+            if may_be_in_degrees:
+                lines.append('assume_crs = "EPSG:4326"  # GUESS: it states no CRS')
+            else:
+                lines.append('# assume_crs = "EPSG:..."  # REQUIRED: it states no CRS')
+        return lines
+
+    def _surveyed_line(self) -> str:
+        advice = "where landslides were looked for; without it, all the DEM is taken as surveyed"
+        for file, rows in self.features.items():
+            if _is_outline(file) and _dimension(rows) == _POLYGONS:
+                return f"surveyed = {self._use(file)}  # GUESS: {advice}"
+        return f'# surveyed = "outline.gpkg"  # {advice}'
+
+    def _inventory_section(self) -> tuple[list[str], bool]:
+        """Its lines, and whether most landslides are dated to the day."""
         free = [file for file in self.features if file not in self.used]
-        dated = [file for file in free if date_in_name(file)[:4].isdigit() and _dimension(self.features[file]) != 1]
-        named = [file for file in free if _named(file, _SLIDES)]
-        if len(dated) > 1 and set(named) <= set(dated):
-            paths = f"path = [{', '.join(map(self._path, dated))}]  # GUESS: a file for each date"
-            return [
+        with_years = [file for file in free if date_in_name(file)[:4].isdigit()]
+        surveys = [file for file in with_years if _dimension(self.features[file]) != _LINES]
+        named_like_slides = [file for file in free if _is_named(file, _SLIDES)]
+        if len(surveys) > 1 and set(named_like_slides) <= set(surveys):
+            lines = [
                 "[inventory]",
-                paths,
+                f"path = {self._use_all(surveys)}  # GUESS: a file for each date",
                 'date = "filename"',
                 "# outlines = true  # if each has all that is bare, not only what is new",
-            ], False
-        if not named:
+            ]
+            return lines, False
+        if not named_like_slides:
             raise DataError(
                 f'{self.folder} has no file that looks like landslides.\nPut one there, with "landslides" in its name.'
             )
-        file = max(named, key=lambda file: (not _named(file, "report"), len(self.features[file])))
-        rows, lines = self.features[file], ["[inventory]", f"path = {self._path(file)}  # GUESS"]
-        for field in presence_fields(rows)[:1]:
-            lines.append(
-                f"keep = {{ {_quoted(field)} = [true] }}  # GUESS: its other rows seem to be places without a landslide"
-            )
-        for field in rows.columns.drop("geometry"):
-            if re.search("year|date|day|time|年|日期", field, re.IGNORECASE):
-                precision = parse_dates(rows[field].astype(object), replace(Source(file), day_first=True))["precision"]
-                if (precision != "").mean() >= 0.8:
-                    return [*lines, f"date = {_quoted(field)}  # GUESS"], bool(
-                        precision.isin(["day", "time"]).mean() > 0.5
-                    )
-            elif re.search("event|storm|typhoon", field, re.IGNORECASE):
-                lines += [f"# date = {_quoted(field)}  # it names events; to use them, give each one's days:"]
-                lines += [
-                    f"#   [[events]]  name = {_quoted(label_of(name))}  start = ...  end = ..."
-                    for name in rows[field].unique()[:20]
-                ]
-        return lines, False
 
-    def _rain(self, by_day: bool) -> list[str]:
-        records = [
-            file for file in self.files if _named(file, _RAIN) and is_table(Source(file)) and file not in self.used
-        ]
-        stations = [file for file in self.features if _named(file, _STATIONS) and file not in self.used]
-        lines = [
-            "[rain]",
-            f"records = [{', '.join(map(self._path, records))}]  # GUESS",
-            *(f"stations = {self._path(file)}  # GUESS" for file in stations[:1]),
-        ]
-        return (
-            []
-            if not records
-            else lines
-            if by_day
-            else ["# Rain needs landslides with days or events:", *(f"# {line}" for line in lines)]
-        )
+        not_reports = [file for file in named_like_slides if not _is_named(file, "report")]
+        largest = max(not_reports or named_like_slides, key=lambda file: len(self.features[file]))
+        rows = self.features[largest]
+        lines = ["[inventory]", f"path = {self._use(largest)}  # GUESS"]
+        flags = presence_fields(rows)
+        if flags:
+            reason = "its other rows seem to be places without a landslide"
+            lines.append(f"keep = {{ {_quoted(flags[0])} = [true] }}  # GUESS: {reason}")
+        date_lines, is_dated_to_the_day = _date_lines(rows, largest)
+        return [*lines, *date_lines], is_dated_to_the_day
 
-    def _factors(self) -> list[str]:
-        entries: dict[str, tuple[Path, str]] = {}
-        for file, raster in self.rasters.items():
-            if len(raster.descriptions) == 1:
-                entries[plain(file.stem)] = file, f'kind = "{"category" if _is_classes(raster) else "number"}"'
-        for (
-            file,
-            rows,
-        ) in self.features.items():  # polygons replace a raster of their name, since they name their classes
-            if file not in self.used and not _named(file, f"{_SLIDES}|outline"):
-                if _dimension(rows) == 1:
-                    entries[plain(file.stem)] = file, 'kind = "distance"'
-                elif _dimension(rows) == 2 and (field := _class_field(rows)):
-                    entries[plain(file.stem)] = file, f'kind = "category", field = {_quoted(field)}'
+    def _rain_section(self, is_dated_to_the_day: bool) -> list[str]:
+        """It is commented out unless the landslides can be matched to storms."""
+        free = [file for file in self.files if file not in self.used]
+        records = [file for file in free if _is_named(file, _RAIN) and is_table(Source(file))]
+        stations = [file for file in free if _is_named(file, _STATIONS) and file in self.features]
+        lines = ["[rain]", f"records = {self._use_all(records)}  # GUESS"]
+        if stations:
+            lines.append(f"stations = {self._use(stations[0])}  # GUESS")
+        if not records:
+            return []
+        if is_dated_to_the_day:
+            return lines
+        return ["# Rain needs landslides with days or events:", *(f"# {line}" for line in lines)]
+
+    def _factors_section(self) -> list[str]:
         lines = ["[factors]  # terrain factors come from the DEM without being listed"]
-        for name, (file, keys) in entries.items():
-            key = f"{name}_map" if name in {"slope", "aspect", "curvature"} else name
-            line = f"{_quoted(key)} = {{ path = {self._path(file)}, {keys} }}  # GUESS"
-            lines.append(
-                f"# {line}; use it only if it is older than the landslides" if _named(file, _SHOWS_SCARS) else line
-            )
+        for name, (file, keys) in self._factor_maps().items():
+            is_terrain_name = name in {"slope", "aspect", "curvature"}
+            factor = f"{name}_map" if is_terrain_name else name
+            line = f"{_quoted(factor)} = {{ path = {self._use(file)}, {keys} }}  # GUESS"
+            if _is_named(file, _SHOWS_SCARS):
+                line = f"# {line}; use it only if it is older than the landslides"
+            lines.append(line)
         return lines
 
+    def _factor_maps(self) -> dict[str, tuple[Path, str]]:
+        """For each factor's name, its file and its other keys as TOML."""
+        maps = {}
+        for file, raster in self.rasters.items():
+            if len(raster.descriptions) == 1:
+                kind = "category" if _is_categorical(raster) else "number"
+                maps[plain(file.stem)] = file, f'kind = "{kind}"'
+        # Polygons replace a raster of their name, since they name their classes.
+        for file, rows in self.features.items():
+            if file in self.used or _is_named(file, f"{_SLIDES}|outline"):
+                continue
+            dimension = _dimension(rows)
+            class_field = _class_field(rows) if dimension == _POLYGONS else None
+            if dimension == _LINES:
+                maps[plain(file.stem)] = file, 'kind = "distance"'
+            elif class_field:
+                maps[plain(file.stem)] = file, f'kind = "category", field = {_quoted(class_field)}'
+        return maps
 
-def _is_classes(raster: Raster) -> bool:
+
+def _date_lines(rows: gpd.GeoDataFrame, file: Path) -> tuple[list[str], bool]:
+    """The lines for an inventory's first field of dates, and whether most of those dates give the day.
+
+    Any field before it that names events is offered in comments.
+    """
+    lines = []
+    for field in rows.columns.drop("geometry"):
+        if re.search(_DATE_FIELD, field, re.IGNORECASE):
+            dates = parse_dates(rows[field].astype(object), Source(file, day_first=True))
+            dated_share = (dates["precision"] != "").mean()
+            if dated_share >= _LEAST_DATED:
+                lines.append(f"date = {_quoted(field)}  # GUESS")
+                share_to_the_day = dates["precision"].isin(["day", "time"]).mean()
+                return lines, bool(share_to_the_day > 0.5)
+        elif re.search(_EVENT_FIELD, field, re.IGNORECASE):
+            lines.append(f"# date = {_quoted(field)}  # it names events; to use them, give each one's days:")
+            for event in rows[field].unique()[:_MOST_EVENTS_LISTED]:
+                lines.append(f"#   [[events]]  name = {_quoted(label_of(event))}  start = ...  end = ...")
+    return lines, False
+
+
+def _is_categorical(raster: Raster) -> bool:
     return 0 < raster.whole_values().size <= _MOST_CLASSES
 
 
 def _dimension(rows: gpd.GeoDataFrame) -> int:
+    """The highest dimension among some shapes: 0 for points, 1 for lines, 2 for polygons, and -1 if there are none."""
     return int(shapely.get_dimensions(rows.geometry.array).max(initial=-1))
 
 
 def _class_field(rows: pd.DataFrame) -> str | None:
-    """Text rather than codes, and then the most classes."""
-    fields = [
-        name
-        for name in rows.columns.drop("geometry")
-        if 2 <= rows[name].nunique() <= min(_MOST_CLASSES, max(len(rows) * 0.8, 6))
-    ]
-    return max(
-        fields, key=lambda name: (not pd.api.types.is_numeric_dtype(rows[name]), rows[name].nunique()), default=None
-    )
+    """The field that most likely holds the polygons' classes: text rather than codes, and then the most classes."""
+    most_classes = min(_MOST_CLASSES, max(len(rows) * 0.8, 6))  # a field that differs in nearly every row is an id
+
+    def preference(field: str) -> tuple[bool, int]:
+        is_text = not pd.api.types.is_numeric_dtype(rows[field])
+        return is_text, rows[field].nunique()
+
+    fields = [field for field in rows.columns.drop("geometry") if 2 <= rows[field].nunique() <= most_classes]
+    return max(fields, key=preference, default=None)

@@ -12,7 +12,31 @@ from headscarp.pipeline.study.schema import AreaSection, Study
 def study_elsewhere(
     study: Study, dem: Source, maps: Mapping[str, str | Path], cell_size_m: float, unit_area_m2: float | None
 ) -> Study:
-    """The study with another DEM and other files for some of its maps, at the sizes of cell and unit that it had."""
+    """Move a study to another area, so that its model can be applied there.
+
+    Parameters
+    ----------
+    study : Study
+        The study that the model was trained on.
+    dem : Source
+        The other area's DEM. Its `assume_crs` and `band` are kept, and nothing of the study's own [area] is.
+    maps : mapping of str to str or Path
+        The other area's file for some of the study's [factors], by name. The rest keep their files.
+    cell_size_m : float
+        The cell size that the model was trained at, in metres.
+    unit_area_m2 : float or None
+        The smallest slope unit that it was trained with, in square metres. None if it has no slope units.
+
+    Returns
+    -------
+    Study
+        A copy. Its inventory, rain and images are still those of the first area.
+
+    Raises
+    ------
+    StudyError
+        If `maps` names a factor that the study does not have.
+    """
     unknown = set(maps) - set(study.factors)
     if unknown:
         raise StudyError(

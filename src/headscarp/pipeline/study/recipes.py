@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Final, Literal
 
+#: The ways of splitting samples into training and test sets that `compare` offers.
 VERIFICATIONS = ("random", "space", "time", "event")
 #: The default model's name in study files and saved runs: a forest averaged with a kernel logistic regression.
 DEFAULT_ALGORITHM: Final = "ground"
@@ -13,14 +14,72 @@ Role = Literal["geology", "river", "road"]  # what one of a study's maps shows
 
 @dataclass(frozen=True)
 class Recipe:
+    """The settings of one run: which factors, mapping units, samples and algorithm it uses.
+
+    The defaults are the recipe "default". A study picks one of `RECIPES` and changes it under [model].
+
+    Attributes
+    ----------
+    terrain : tuple of str
+        The local terrain factors, from `LOCAL_FACTORS`. Slope is used even if it is not listed.
+    scales_m : tuple of float
+        The Gaussian scales of the multiscale terrain factors, in metres.
+    rain : tuple of str
+        The rain factors, from `RAIN_FACTORS`. They are used only if the study has rain.
+    maps : tuple of {"geology", "river", "road"}
+        If any are named, only the study's maps with these roles are used.
+    streams : bool
+        Whether to add the distance to streams drawn from the DEM, if no map is of rivers.
+    history : bool or "auto"
+        Whether the landslides of earlier years are factors. "auto" uses them only if they clearly help.
+    units : {"cell", "slope"}
+        The mapping unit, unless the study's [units] names one: grid cells or slope units.
+    unit_detail : bool
+        Whether units larger than a cell get spreads and shares of classes, beside means and dominant classes.
+    background : int
+        How many non-landslide cells to sample, shared among the periods. Each period gets a minimum, so many periods
+        give more.
+    cells_per_landslide : int
+        The most cells to sample from one landslide.
+    algorithm : {"ground", "forest", "tree", "bayes", "logistic"}
+        "ground" is the default susceptibility model; see `DEFAULT_ALGORITHM`. The others are a random forest, a
+        decision tree, a Bayes network and logistic regression.
+    trees : int
+        The number of trees in a forest.
+    min_leaf : int
+        The fewest samples in a leaf of a forest's tree.
+    classes : {"land", "fixed"}
+        Whether the five susceptibility classes are cut at shares of the land, or at steps of 0.2 in the score.
+    seed : int
+        The seed of every random draw.
+    training : {"all", "first year"}
+        Whether to train on all periods, or only on the first year with the fullest history.
+    ratio : float or None
+        Non-landslide samples for each landslide sample. A classic algorithm takes None as 1.
+    min_slope_deg : float
+        Landslide cells no steeper than this, in degrees, are taken as deposit and not learned from.
+    cost : float or "auto"
+        What a miss costs over what a false alarm costs. "auto" chooses it by cross-validation on the training data.
+    cost_form : {"reweight", "threshold"}
+        Whether the cost makes landslides heavier in training, or moves the cut to 1 / (1 + cost).
+    cost_aim : "balanced" or float
+        What "auto" aims at: equal rates of misses and false alarms, or a share of landslides to catch.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
+
+    Huang, Y.-M. and Lu, S.-W. (2021). Water 13(23), 3348. doi:10.3390/w13233348
+    """
+
     terrain: tuple[str, ...] = ("elevation", "slope", "curvature", "facing_east", "facing_north")
     scales_m: tuple[float, ...] = (15, 45, 135, 405)
-    rain: tuple[str, ...] = ("wettest_day_idw3", "wettest_3_days_idw3")  # used where the study has rain
-    maps: tuple[Role, ...] = ()  # if any are named, only the study's maps with these roles are used
-    streams: bool = False  # distance to streams from the DEM, if no map is of rivers
+    rain: tuple[str, ...] = ("wettest_day_idw3", "wettest_3_days_idw3")
+    maps: tuple[Role, ...] = ()
+    streams: bool = False
     history: bool | Literal["auto"] = "auto"
     units: Literal["cell", "slope"] = "cell"
-    unit_detail: bool = True  # spreads and shares of classes, beside means
+    unit_detail: bool = True
     background: int = 24_000
     cells_per_landslide: int = 100
     algorithm: Algorithm = DEFAULT_ALGORITHM
@@ -37,7 +96,20 @@ class Recipe:
     cost_aim: Literal["balanced"] | float = "balanced"
 
     def covering(self, other: "Recipe", ratio: float) -> "Recipe":
-        """A recipe whose factors and samples serve both this one and another, up to a `ratio`, so they are made once."""
+        """Widen this recipe so that its factors and samples serve another too, and are made only once.
+
+        Parameters
+        ----------
+        other : Recipe
+            Its terrain, scales and rain are listed first, and its `background` is taken.
+        ratio : float
+            The most non-landslide samples for each landslide sample that will be asked for.
+
+        Returns
+        -------
+        Recipe
+            One that uses all of a study's maps and periods.
+        """
         return replace(
             self,
             terrain=tuple(dict.fromkeys([*other.terrain, *self.terrain])),
@@ -52,6 +124,7 @@ class Recipe:
         )
 
 
+#: The presets by name. "cost-sensitive" follows Lai and Tsai (2019), and "antecedent" Huang and Lu (2021).
 RECIPES = {
     "default": Recipe(),
     "cost-sensitive": Recipe(
