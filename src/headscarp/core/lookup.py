@@ -10,7 +10,25 @@ from headscarp.core.tasks import run_tasks
 
 
 def look_up(function: Callable[..., Array], tiles: Sequence[Grid], rows: Array, columns: Array, *more: Array) -> Array:
-    """Call a function with each tile, and its cells' rows, columns and `more`. Results keep the cells' order."""
+    """Evaluate a function at scattered cells, with one call for each tile that has any. The calls run in parallel.
+
+    Parameters
+    ----------
+    function : callable
+        Takes a tile, then the `rows`, `columns` and `more` of the cells in it. It gives an array with one entry for
+        each of those cells along its first axis.
+    tiles : sequence of Grid
+        All the tiles of a grid, row by row, as `Grid.tiles` gives them.
+    rows, columns : ndarray of int, shape (cells,)
+        The cells, counted in the whole grid. `function` gets them so too, and not from its tile's corner.
+    *more : ndarray
+        Other values, one for each cell.
+
+    Returns
+    -------
+    ndarray
+        The function's results in the order of the cells. An empty float array if there are no cells.
+    """
     height, width = tiles[0].shape
     tiles_across = tiles[-1].left // width + 1
     tile_of_cell = rows // height * tiles_across + columns // width

@@ -24,7 +24,21 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class PairSummary:
-    """What was found between the days of two images. `threshold` is in standard deviations."""
+    """What was found between two images.
+
+    Attributes
+    ----------
+    not_before, date : str
+        The days of the earlier and the later image, as YYYY-MM-DD.
+    threshold : float
+        The change that a scar had to reach, in standard deviations.
+    clear_share : float
+        The share of the grid's pixels that could be compared, from 0 to 1.
+    landslides : int
+        The number of scars.
+    area_m2 : float
+        Their total area, in square metres.
+    """
 
     not_before: str
     date: str
@@ -35,7 +49,26 @@ class PairSummary:
 
 
 def landslides_in(change: Change, grid: Grid, least_pixels: int, notes: Notes) -> tuple[gpd.GeoDataFrame, PairSummary]:
-    """The scars of at least so many pixels, with `not_before`, `date`, `area_m2` and `confidence`; and their summary."""
+    """Outline the landslide scars that appeared between two images.
+
+    Parameters
+    ----------
+    change : Change
+        The fitted comparison of the two.
+    grid : Grid
+        The pixels to search, in metres.
+    least_pixels : int
+        The size of the smallest scar to keep.
+    notes : Notes
+        Told how many changed areas were turned down as cloud, as flat or already bare, or as too small.
+
+    Returns
+    -------
+    landslides : GeoDataFrame
+        A polygon for each scar, with `not_before`, `date`, `area_m2` and `confidence`. That is 0.5 at the threshold and
+        rises towards 1; it is not a probability.
+    summary : PairSummary
+    """
 
     def planes(tile: Grid) -> tuple[Array, dict[object, int]]:
         values = change.read(tile)

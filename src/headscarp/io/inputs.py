@@ -11,17 +11,45 @@ from headscarp.io.projections import window_of
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source, expand, parse_source
 
+#: One path or several, as an argument.
 Paths = str | Path | Sequence[str | Path]
 
 
 def sources_of(paths: Paths | None) -> list[Source]:
-    """A source for each file that an argument names. A path may have wildcards, and settings after `::`."""
+    """List the files that an argument names.
+
+    Parameters
+    ----------
+    paths : path, sequence of paths or None
+        A path may have wildcards, and settings after `::`.
+
+    Returns
+    -------
+    list of Source
+        One for each file. Empty for None.
+    """
     several = [paths] if isinstance(paths, str | Path) else paths or []
     return [source for path in several for source in expand(parse_source(path))]
 
 
 def input_files(sources: Iterable[Source]) -> list[Path]:
-    """Every file behind some sources, once, with side files and the tiles of mosaics. A missing source is an error."""
+    """List every file behind some sources, so that a job can record them and never write over one.
+
+    Parameters
+    ----------
+    sources : iterable of Source
+        Without wildcards.
+
+    Returns
+    -------
+    list of Path
+        Each once, with side files such as a shapefile's .dbf, and the tiles of mosaics.
+
+    Raises
+    ------
+    DataError
+        If a source is missing.
+    """
     files = []
     for source in sources:
         source.require()
@@ -31,7 +59,21 @@ def input_files(sources: Iterable[Source]) -> list[Path]:
 
 
 def open_raster(source: Source, grid: Grid, notes: Notes) -> Raster:
-    """Open a raster that will be read on a grid. One that states no CRS is taken to share the grid's."""
+    """Open a raster that will be read on a grid. One that states no CRS is taken to share the grid's.
+
+    Parameters
+    ----------
+    source : Source
+        The file.
+    grid : Grid
+        The grid that it will be read on.
+    notes : Notes
+        Told what the file holds, and if its CRS was assumed.
+
+    Returns
+    -------
+    Raster
+    """
     raster = Raster.open(source)
     notes.add("read", source.name, raster.describe())
     if raster.grid.crs is None and grid.crs:
@@ -41,7 +83,20 @@ def open_raster(source: Source, grid: Grid, notes: Notes) -> Raster:
 
 
 def require_overlap(raster: Raster, grid: Grid) -> None:
-    """Refuse a raster that lies wholly outside the DEM's grid. No cell is read."""
+    """Refuse a raster that lies wholly outside the DEM's grid. No cell is read.
+
+    Parameters
+    ----------
+    raster : Raster
+        In any CRS.
+    grid : Grid
+        The DEM's grid.
+
+    Raises
+    ------
+    OverlapError
+        If their extents do not meet.
+    """
     if not window_of(grid, raster.grid).size:
         raise OverlapError(
             f"{raster.source.name} does not overlap the DEM.\nCheck that it is the right file, and its CRS."

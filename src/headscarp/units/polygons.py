@@ -12,7 +12,19 @@ from headscarp.units.basins import BasinUnits
 
 
 def polygons_of(units: BasinUnits) -> Iterator[gpd.GeoDataFrame]:
-    """The units of one square at a time, with `unit`, `plain` and `area_m2`. Plains come last: one may span squares."""
+    """Trace slope units as polygons, one square of the DEM at a time, so that memory stays bounded.
+
+    Parameters
+    ----------
+    units : BasinUnits
+        The delineated units.
+
+    Yields
+    ------
+    GeoDataFrame
+        With `unit` (from 1, or 0 for a plain), `plain` and `area_m2`, in the DEM's CRS. The plains come last and
+        together, since one may span several squares.
+    """
     crs = units.dem.grid.crs
     plains = []
     for piece in units.pieces:

@@ -14,13 +14,24 @@ from headscarp.core.grid import Grid
 from headscarp.core.store import TiledArray
 from headscarp.core.tasks import run_tasks
 
+#: The number of a cell that is in no zone. As an index, it picks a palette's last column.
 NO_ZONE = -1
 _TILE = (512, 512)  # sums are always made over these, so that their rounding does not depend on a run's tiles
 
 
 @dataclass(frozen=True)
 class Layout:
-    """For each zone: its number of cells, one of them (row * columns + column, or -1), and its centre."""
+    """The size and place of each zone. Every array has an entry for each zone.
+
+    Attributes
+    ----------
+    cell_count : ndarray of int
+        Its number of cells.
+    cell : ndarray of int
+        One of its cells, as row * columns + column; or -1 if it has none.
+    x, y : ndarray
+        Its centroid in the grid's CRS, which may lie outside a bent zone. It means nothing for a zone without cells.
+    """
 
     cell_count: Array
     cell: Array
@@ -30,7 +41,15 @@ class Layout:
 
 @dataclass(frozen=True)
 class Zones:
-    """`labels` numbers the zones from 0, and is NaN in cells that are in none."""
+    """Numbered zones on a grid, such as slope units or a study's own polygons.
+
+    Attributes
+    ----------
+    labels : TiledArray
+        Each cell's zone, numbered from 0, or NaN if it is in none.
+    count : int
+        The number of zones, including any without a cell.
+    """
 
     labels: TiledArray
     count: int
@@ -41,7 +60,25 @@ class Zones:
         return self.labels.grid
 
     def sums(self, planes: Callable[[Grid], Array]) -> tuple[Array, Array]:
-        """Zones x planes: the sums of what is known, and how many cells that is."""
+        """Compute the zonal sums of some rasters. Cells of NaN are passed over.
+
+        Parameters
+        ----------
+        planes : callable
+            Takes a tile of the grid, and gives the rasters there: planes x rows x columns. They are read as float32.
+
+        Returns
+        -------
+        sums : ndarray, shape (zones, planes)
+            In the rasters' own units.
+        counts : ndarray, shape (zones, planes)
+            How many cells went into each sum.
+
+        Raises
+        ------
+        DataError
+            If no zone has a cell.
+        """
 
         def in_tile(tile: Grid) -> tuple[Array, Array]:
             starts, stops, labels = _runs(self.labels.band(tile).ravel())
@@ -63,20 +100,68 @@ class Zones:
         return total[..., 0], total[..., 1]
 
     def means(self, planes: Callable[[Grid], Array]) -> Array:
-        """Zones x planes: the zonal mean of what is known, or NaN where nothing is."""
+        """Compute the zonal means of some rasters. Cells of NaN are passed over.
+
+        Parameters
+        ----------
+        planes : callable
+            Takes a tile of the grid, and gives the rasters there: planes x rows x columns.
+
+        Returns
+        -------
+        ndarray, shape (zones, planes)
+            NaN where a zone has no known cell.
+        """
         sums, counts = self.sums(planes)
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
     def paint(self, palette: Array, tile: Grid, out: Array | None = None) -> Array:
-        """Planes x rows x columns for a tile, from what `palette_of` gives."""
+        """Give each cell of a tile the values of its zone.
+
+        Parameters
+        ----------
+        palette : ndarray, shape (planes, zones + 1)
+            The zones' values, from `palette_of`.
+        tile : Grid
+            A tile of the grid.
+        out : ndarray, optional
+            An array to fill, in place of a new one.
+
+        Returns
+        -------
+        ndarray, shape (planes, rows, columns)
+            NaN in cells that are in no zone.
+        """
         return np.take(palette, self._numbers(tile), axis=1, out=out, mode="wrap")
 
     def at(self, rows: Array, columns: Array) -> Array:
-        """The zone of each of some cells, or NO_ZONE."""
+        """Look up the zones of scattered cells.
+
+        Parameters
+        ----------
+        rows, columns : ndarray of int
+            Cells of the grid.
+
+        Returns
+        -------
+        ndarray of int
+            Each one's zone, or `NO_ZONE`.
+        """
         return np.asarray(np.fmax(self.labels.at(rows, columns), NO_ZONE), np.intp)
 
     def overview(self, step: int) -> Array:
-        """The zone at every `step`-th row and column, or NO_ZONE."""
+        """Thin the labels, for a small map.
+
+        Parameters
+        ----------
+        step : int
+            Every `step`-th row and column is kept.
+
+        Returns
+        -------
+        ndarray of int
+            The zone at each of those cells, or `NO_ZONE`.
+        """
         return np.asarray(np.fmax(self.labels.overview(step), NO_ZONE), np.intp)
 
     @cached_property
@@ -87,7 +172,18 @@ class Zones:
         return Layout(counts[:, 0].astype(int), self._one_cell_each(), *self.grid.centres(mean_row, mean_column))
 
     def cell_shares(self, tile: Grid) -> Array:
-        """Each cell's share of its zone's area, for a tile; NaN where it is in none."""
+        """Compute each cell's share of its zone's area, so that a zone's total can be spread over its cells.
+
+        Parameters
+        ----------
+        tile : Grid
+            A tile of the grid.
+
+        Returns
+        -------
+        ndarray of float32
+            Of the tile's shape, with NaN in cells that are in no zone.
+        """
         return np.asarray(self.paint(self._share_palette, tile)[0])
 
     @cached_property
@@ -108,7 +204,23 @@ class Zones:
 
 
 def palette_of(table: Array) -> Array:
-    """From zones x planes to float32 planes x zones, with a last column of NaN for NO_ZONE to index."""
+    """Arrange a table of the zones' values for `Zones.paint`.
+
+    Parameters
+    ----------
+    table : ndarray, shape (zones, planes)
+        Such as `Zones.means` gives.
+
+    Returns
+    -------
+    ndarray of float32, shape (planes, zones + 1)
+        Its last column is NaN, for `NO_ZONE` to index.
+
+    Examples
+    --------
+    >>> palette_of(np.array([[1.0, 10], [2, 20]])).tolist()
+    [[1.0, 2.0, nan], [10.0, 20.0, nan]]
+    """
     no_zone = np.full(table.shape[1], np.nan)
     return np.ascontiguousarray(np.vstack([table, no_zone]).T, np.float32)
 

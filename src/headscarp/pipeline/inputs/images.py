@@ -14,11 +14,29 @@ from headscarp.pipeline.inputs.area import Dem
 from headscarp.pipeline.study.loading import validated
 from headscarp.pipeline.study.schema import ImageSection
 
-GivenImage = str | Path | Mapping[str, Any]  # a path, or the keys of an entry of [[images]]
+#: An image as an argument: a path, or the keys of an entry of [[images]].
+GivenImage = str | Path | Mapping[str, Any]
 
 
 def images_of(given: Sequence[GivenImage], options: Mapping[str, Any]) -> list[Image]:
-    """The images that some entries stand for. `options` hold for all of them, unless an entry has its own."""
+    """List the images that some arguments stand for.
+
+    Parameters
+    ----------
+    given : sequence of str, Path or mapping
+        Each is a path, perhaps with wildcards, or the keys of an entry of [[images]].
+    options : mapping
+        Keys of [[images]] that hold for all of them, unless an entry has its own.
+
+    Returns
+    -------
+    list of Image
+
+    Raises
+    ------
+    StudyError
+        If a key is unknown or out of range, or an entry names no file.
+    """
     images = []
     for entry in given:
         own_keys = entry if isinstance(entry, Mapping) else {"path": entry}
@@ -27,13 +45,44 @@ def images_of(given: Sequence[GivenImage], options: Mapping[str, Any]) -> list[I
 
 
 def files_of(images: Sequence[Image], *others: str | Path | None) -> list[Path]:
-    """Every file of some images, and of any other paths that are given."""
+    """List every file that a job on images reads.
+
+    Parameters
+    ----------
+    images : sequence of Image
+        Their bands and masks are listed.
+    *others : str, Path or None
+        Other inputs, such as the DEM. None is passed over.
+
+    Returns
+    -------
+    list of Path
+        Each once, with its side files.
+
+    Raises
+    ------
+    DataError
+        If one is missing.
+    """
     sources = [source for image in images for source in image.sources()]
     return input_files([*sources, *(parse_source(path) for path in others if path)])
 
 
 def relief_on(grid: Grid, dem: Dem) -> Relief:
-    """A DEM's relief, for images on a grid that may be finer."""
+    """Prepare a DEM for the topographic correction of images.
+
+    Parameters
+    ----------
+    grid : Grid
+        The images' grid, in metres. It may be finer than the DEM.
+    dem : Dem
+        The heights.
+
+    Returns
+    -------
+    Relief
+        It knows how many whole pixels span one of the DEM's cells.
+    """
     dem_cell_m = min(working_grid(dem.raster.grid).cell_size)
     pixels_per_cell = max(1, int(dem_cell_m / max(grid.cell_size) + 0.01))
     return Relief(lambda tile: dem.read(tile)[0], pixels_per_cell)

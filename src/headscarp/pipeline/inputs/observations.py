@@ -25,7 +25,17 @@ from headscarp.rain.windows import NoRainError
 
 @dataclass(frozen=True)
 class Landslides:
-    """An inventory as it was read: its rows, their cells and, if they have dates, their years."""
+    """An inventory as it was read, before it is sorted into periods.
+
+    Attributes
+    ----------
+    rows : GeoDataFrame
+        A row for each landslide, from `read_landslides`.
+    footprints : Footprints
+        The cells of each.
+    yearly : YearlyInventory or None
+        The same by the year in which each was surely there. None if none has a date in the past.
+    """
 
     rows: gpd.GeoDataFrame
     footprints: Footprints
@@ -33,7 +43,26 @@ class Landslides:
 
     @classmethod
     def read(cls, study: Study, grid: Grid, notes: Notes) -> "Landslides":
-        """Read a study's inventory onto a grid."""
+        """Read a study's inventory onto a grid.
+
+        Parameters
+        ----------
+        study : Study
+            Its [inventory] names the files, and its [rain] any time zone.
+        grid : Grid
+            The area's grid.
+        notes : Notes
+            Told of every row that was read, repaired or left out.
+
+        Returns
+        -------
+        Landslides
+
+        Raises
+        ------
+        StudyError
+            If the inventory is of yearly outlines and has no dates.
+        """
         section = study.inventory
         offset_s = study.rain.local_offset_s if study.rain else None
         with stage("Reading the inventory"):
@@ -54,7 +83,19 @@ class Landslides:
 
 @dataclass(frozen=True)
 class Observations:
-    """The landslides as read; the same sorted into periods; the gauges, if any; and each period's rain."""
+    """A study's landslides and rain, period by period.
+
+    Attributes
+    ----------
+    landslides : Landslides
+        The inventory as it was read.
+    inventory : Inventory
+        The same landslides, sorted into periods.
+    gauges : GaugeSource or None
+        The rain gauges, if the study has any.
+    rain : list of RainField
+        One for each of the inventory's periods. In a study without rain, they have no factors.
+    """
 
     landslides: Landslides
     inventory: Inventory
@@ -63,7 +104,30 @@ class Observations:
 
     @classmethod
     def read(cls, study: Study, recipe: Recipe, grid: Grid, workspace: Workspace, notes: Notes) -> "Observations":
-        """Read a study's landslides and rain. A period whose rain is unknown is left out, and noted."""
+        """Read a study's landslides and rain. A period whose rain is unknown is left out, and noted.
+
+        Parameters
+        ----------
+        study : Study
+            It names the files.
+        recipe : Recipe
+            It names the rain factors, and may ask for periods of a year.
+        grid : Grid
+            The area's grid.
+        workspace : Workspace
+            Where rasters of rain are kept.
+        notes : Notes
+            Told what was read, assumed and left out.
+
+        Returns
+        -------
+        Observations
+
+        Raises
+        ------
+        DataError
+            If the study has rain, but none is known for any period with landslides.
+        """
         landslides = Landslides.read(study, grid, notes)
         gauges = GaugeSource.of_study(study, grid, notes)
         inventory = sort_into_periods(landslides.rows, study, recipe, gauges, notes)
@@ -71,7 +135,14 @@ class Observations:
         return cls(landslides, inventory, gauges, rain)
 
     def failures(self) -> Footprints:
-        """The cells that failed. Of yearly outlines, those are only the ones added since the survey before."""
+        """Find the cells that failed.
+
+        Returns
+        -------
+        Footprints
+            Each landslide's cells. Of yearly outlines, only those added since the survey before, and so none of
+            the first survey.
+        """
         yearly, earlier = self.landslides.yearly, self.inventory.earlier
         footprints = yearly.failures() if yearly and yearly.outlines else self.landslides.footprints
         return footprints if earlier is None else footprints.where(~earlier[footprints.landslide])
@@ -80,6 +151,7 @@ class Observations:
 def _with_rain(
     inventory: Inventory, source: RainSource, names: Sequence[str], notes: Notes
 ) -> tuple[Inventory, list[RainField]]:
+    """The inventory without the periods whose rain is unknown, and the rain of each that is left."""
     fields, problems = [], []
     has_rain = np.ones(len(inventory.periods), bool)
     for number, period in enumerate(inventory.periods):

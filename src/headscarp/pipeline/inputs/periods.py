@@ -19,9 +19,35 @@ _DELAY = timedelta(days=1)  # slopes go on failing, and reports come in, after t
 def sort_into_periods(
     landslides: gpd.GeoDataFrame, study: Study, recipe: Recipe, gauges: GaugeSource | None, notes: Notes
 ) -> Inventory:
-    """Listed events if there are any; else storms from the gauges, for landslides dated to the day; else years.
+    """Sort landslides into the periods that a model learns from.
 
-    Yearly outlines, and a recipe that trains on one year, always go by years.
+    The periods are the listed events if there are any; else storms found at the gauges, if most landslides are dated to
+    the day; else what `by_date` makes of the dates, which is usually years. Yearly outlines, and a recipe that trains
+    on one year, always go by years.
+
+    Parameters
+    ----------
+    landslides : GeoDataFrame
+        From `read_landslides`.
+    study : Study
+        Its [[events]] and [inventory] are used.
+    recipe : Recipe
+        Its `training` is used.
+    gauges : GaugeSource or None
+        The study's gauges. A landslide up to a day after a storm at them joins that storm.
+    notes : Notes
+        Told of the storms found, and of landslides that fit no period.
+
+    Returns
+    -------
+    Inventory
+
+    Raises
+    ------
+    StudyError
+        If there are gauges, but neither dates nor events.
+    DataError
+        If outlines are of one year only, or the gauges show no storm in the time that the landslides fell.
     """
     if study.inventory.outlines or recipe.training == "first year":
         return _by_year(landslides, study, notes)

@@ -23,7 +23,24 @@ from headscarp.pipeline.study.schema import RainSection
 
 
 def rain_of_study(study: Study, gauges: GaugeSource | None, grid: Grid, workspace: Workspace) -> RainSource:
-    """The rain to train on: each event's own raster where it has one, and else the gauges."""
+    """Choose the rain to train on: each event's own raster where it has one, and else the gauges.
+
+    Parameters
+    ----------
+    study : Study
+        Its [[events]] may name rasters.
+    gauges : GaugeSource or None
+        Its gauges, if it has any.
+    grid : Grid
+        The area's grid.
+    workspace : Workspace
+        Where rasters of rain are kept once they are on that grid.
+
+    Returns
+    -------
+    RainSource
+        `WithoutRain` if the study has neither gauges nor rasters.
+    """
     if not study.has_rain:
         return WithoutRain()
     files = {event.name: study.event_source(event) for event in study.events}
@@ -33,9 +50,18 @@ def rain_of_study(study: Study, gauges: GaugeSource | None, grid: Grid, workspac
 
 @dataclass(frozen=True)
 class RainInput:
-    """A source of rain that is chosen but not yet read, so that a job can first check its `files`.
+    """A source of rain that is chosen but not yet read, so that a job can first check its files.
 
-    `clock` holds the local time zone, if any is named. Only a source that `is_series` can tell one day from the next.
+    Attributes
+    ----------
+    files : list of Source
+        What will be read.
+    open : callable
+        Takes the area's Grid, a Workspace and Notes, and gives the RainSource.
+    clock : RainSection or None
+        The settings that hold the local time zone, if any is named.
+    is_series : bool
+        Whether it can tell one day from the next, as gauge records can and a single total cannot.
     """
 
     files: list[Source]
@@ -62,7 +88,34 @@ def choose_rain(
     records: Mapping[str, Any],
     what_if: WhatIf | None = None,
 ) -> RainInput:
-    """The rain to forecast with: a what-if; a raster or records in `rain`; or else the run's `own` records."""
+    """Choose the rain to forecast with: a what-if; a raster or records in `rain`; or else the run's own records.
+
+    Parameters
+    ----------
+    own : RainSection or None
+        The [rain] of the run's study. New records are read as its were, unless `records` says otherwise.
+    known : KnownGauges
+        The places of the run's gauges.
+    rain : path, sequence of paths or None
+        Gauge records, or one raster of the storm's total in mm.
+    stations : str, Path or None
+        A file of the gauges' coordinates.
+    records : mapping
+        Keys of [rain] that say how to read the records, such as `unit` and `timezone`.
+    what_if : WhatIf, optional
+        A supposed storm.
+
+    Returns
+    -------
+    RainInput
+
+    Raises
+    ------
+    StudyError
+        If the arguments give no rain or two kinds of it, or an option does not suit the kind that they give.
+    DataError
+        If a file of records is missing.
+    """
     files = sources_of(rain)
     if what_if and files:
         raise StudyError("Give either `rain=` or `total_mm=`, not both.")
@@ -86,7 +139,23 @@ def choose_rain(
 
 
 def gauge_files(settings: RainSection) -> list[Source]:
-    """The files of records, which must exist, and any list of stations."""
+    """List the files that some gauge settings name.
+
+    Parameters
+    ----------
+    settings : RainSection
+        Made from arguments.
+
+    Returns
+    -------
+    list of Source
+        The records, with wildcards expanded, and then any file of stations.
+
+    Raises
+    ------
+    DataError
+        If a file of records is missing.
+    """
     files = [source for entry in settings.all_records(None) for source in expand(entry.source)]
     for source in files:
         source.require()

@@ -15,7 +15,7 @@ from headscarp.units.zonal import Zones, palette_of
 
 
 class RainField(ABC):
-    """Millimetres for each rain factor along the first axis, with NaN where they are unknown."""
+    """One period's rain factors anywhere in the area, in millimetres, with NaN where they are unknown."""
 
     @property
     @abstractmethod
@@ -24,24 +24,73 @@ class RainField(ABC):
 
     @abstractmethod
     def at(self, rows: Array, columns: Array) -> Array:
-        """Factors x cells, for some cells of the area's grid."""
+        """Evaluate the field at scattered cells.
+
+        Parameters
+        ----------
+        rows, columns : ndarray of int, shape (cells,)
+            Cells of the area's grid.
+
+        Returns
+        -------
+        ndarray, shape (factors, cells)
+            In mm, in the order of `names`.
+        """
 
     @abstractmethod
     def on(self, tile: Grid) -> Array:
-        """Factors x rows x columns, for a tile of the area's grid."""
+        """Evaluate the field at every cell of a tile.
+
+        Parameters
+        ----------
+        tile : Grid
+            A tile of the area's grid.
+
+        Returns
+        -------
+        ndarray, shape (factors, rows, columns)
+            In mm, in the order of `names`.
+        """
 
     def averaged_over(self, zones: Zones) -> RainField:
-        """The field that gives every cell the mean of its zone."""
+        """Give every cell the zonal mean of the rain in its zone.
+
+        Parameters
+        ----------
+        zones : Zones
+            Such as slope units, on the area's grid.
+
+        Returns
+        -------
+        RainField
+            Its values mean nothing in cells that are in no zone.
+        """
         return _ZonalRain(self.names, zones, palette_of(zones.means(self.on)))
 
     def scaled(self, scale: float) -> RainField:
-        """The field with every amount multiplied."""
+        """Multiply every amount.
+
+        Parameters
+        ----------
+        scale : float
+            The multiplier: 1.2 is a fifth more rain.
+
+        Returns
+        -------
+        RainField
+        """
         return _ScaledRain(self, scale)
 
 
 @dataclass(frozen=True)
 class UniformRain(RainField):
-    """The same millimetres everywhere, by rain factor."""
+    """The same rain everywhere.
+
+    Attributes
+    ----------
+    rain_mm : mapping of str to float
+        Millimetres, by the rain factor's name.
+    """
 
     rain_mm: Mapping[str, float]
 

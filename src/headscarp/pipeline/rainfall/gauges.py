@@ -35,7 +35,15 @@ _NOTED_IN_FORECASTS = ("stale", "no data", "long gaps", "gaps filled", *_NOTED_I
 
 @dataclass(frozen=True)
 class KnownGauges:
-    """The gauges that a run had: their x and y on its grid by name, and the file that remembers them."""
+    """The gauges that a run had, so that a forecast's records need no coordinates.
+
+    Attributes
+    ----------
+    places : mapping of str to (float, float)
+        Each gauge's x and y in metres in the CRS of the run's grid, by name.
+    source : Source
+        The model file that remembers them, for messages.
+    """
 
     places: Mapping[str, tuple[float, float]]
     source: Source
@@ -43,9 +51,24 @@ class KnownGauges:
 
 @dataclass(frozen=True)
 class GaugeSource(RainSource):
-    """Gauges with their places on a grid. `coverage` has each one's span, coverage and doubts.
+    """Rain gauges with their places on a grid. A period's rain is measured at each, and interpolated between them.
 
-    A gauge among the `expected` that is not in the records is listed as having no data.
+    Attributes
+    ----------
+    network : Network
+        The gauges' hourly records.
+    points : ndarray, shape (gauges, 2)
+        Their x and y in metres, in the grid's CRS.
+    coverage : DataFrame
+        A row for each gauge with its span, its coverage and any `doubt` that its neighbours raise.
+    settings : RainSection
+        How the records were read, with the rule for events and the form of effective rainfall (Rte).
+    grid : Grid
+        The area's grid.
+    noted_statuses : tuple of str
+        The statuses of a gauge in a period, such as "stale", that earn a warning.
+    expected : mapping of str to (float, float)
+        The x and y of gauges that should be in the records, by name. One that is not is listed as having no data.
     """
 
     network: Network
@@ -58,7 +81,22 @@ class GaugeSource(RainSource):
 
     @classmethod
     def of_study(cls, study: Study, grid: Grid, notes: Notes) -> GaugeSource | None:
-        """A study's gauges, or None if it has no [rain]."""
+        """Read a study's gauges.
+
+        Parameters
+        ----------
+        study : Study
+            Its [rain] names the files.
+        grid : Grid
+            The area's grid.
+        notes : Notes
+            Told what was read, left out or doubted.
+
+        Returns
+        -------
+        GaugeSource or None
+            None if the study has no [rain].
+        """
         if study.rain is None:
             return None
         records = study.rain.all_records(study.section("rain"))
@@ -68,7 +106,23 @@ class GaugeSource(RainSource):
 
     @classmethod
     def for_forecast(cls, settings: RainSection, known: KnownGauges, grid: Grid, notes: Notes) -> GaugeSource:
-        """Gauges for a saved run. Those that it knew keep their places, unless a file gives new ones."""
+        """Read gauges for a saved run. Every gauge that is out or has gaps in a storm will be warned of.
+
+        Parameters
+        ----------
+        settings : RainSection
+            The records, and how to read them.
+        known : KnownGauges
+            The run's gauges. They keep their places, unless a file gives new ones.
+        grid : Grid
+            The run's grid.
+        notes : Notes
+            Told which settings were used, and what was read, left out or doubted.
+
+        Returns
+        -------
+        GaugeSource
+        """
         stated = settings.model_dump(include=set(RecordsOptions.model_fields), exclude_defaults=True)
         if stated:
             notes.add("assumed", "rain", "read with " + ", ".join(f"{key} = {value}" for key, value in stated.items()))
@@ -87,7 +141,7 @@ class GaugeSource(RainSource):
 
     @property
     def places(self) -> dict[str, tuple[float, float]]:
-        """Each gauge's x and y on the grid, by name."""
+        """Each gauge's x and y in metres in the grid's CRS, by name."""
         return {name: (x, y) for name, (x, y) in zip(self.network.names, self.points.tolist(), strict=True)}
 
     @override
@@ -101,7 +155,18 @@ class GaugeSource(RainSource):
         return Storm(description, _InterpolatedRain(names, gauges, self.grid), gauges)
 
     def storms(self, after: datetime, before: datetime) -> list[Period]:
-        """The storms at the gauges nearest the area that end after one time and start before another."""
+        """Find the storms over the area, from the gauges at most 30 km farther from it than the nearest one.
+
+        Parameters
+        ----------
+        after, before : datetime
+            Only storms that end after the first and start before the second are kept. In local standard time.
+
+        Returns
+        -------
+        list of Period
+            In order of time, each named by the day that it starts.
+        """
         away_m = shapely.distance(shapely.points(self.points), shapely.box(*self.grid.bounds))
         nearest = self.network.where(away_m <= away_m.min() + NEIGHBOUR_M)
         found = find_storms(nearest, self.settings.rule)
@@ -134,7 +199,19 @@ class GaugeSource(RainSource):
 
 
 def read_given_records(settings: RainSection, notes: Notes) -> Network:
-    """Read records that were given as arguments, so that messages name arguments and not a study's keys."""
+    """Read records that were given as arguments, so that messages name arguments and not a study's keys.
+
+    Parameters
+    ----------
+    settings : RainSection
+        The records, and how to read them.
+    notes : Notes
+        Told what was read and left out.
+
+    Returns
+    -------
+    Network
+    """
     records, stations = settings.all_records(None), settings.stations_source(None)
     return read_network(records, stations, local_timezone=settings.local_zone, notes=notes)
 

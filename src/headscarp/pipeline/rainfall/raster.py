@@ -24,7 +24,20 @@ from headscarp.rain.windows import from_total
 
 @dataclass(frozen=True)
 class RasterSource(RainSource):
-    """A raster in millimetres, taken as the total of the period that it is asked for."""
+    """A raster of rain, taken as the total of whichever period it is asked for.
+
+    Peaks, such as the wettest day, are estimated from that total. Amounts that are negative, or beyond the world record
+    for the period's length, are no data.
+
+    Attributes
+    ----------
+    source : Source
+        The raster, in mm, in any CRS and on any grid.
+    grid : Grid
+        The area's grid.
+    workspace : Workspace
+        Where the raster is kept once it is on that grid.
+    """
 
     source: Source
     grid: Grid

@@ -25,7 +25,17 @@ _OUR_HEADERS = (b"station,start,end,", b"station,year,start,", b"start,end,gauge
 
 @dataclass(frozen=True)
 class ReviewedRecords:
-    """A network; a row for each gauge with its coverage and any `doubt`; and the files that they were read from."""
+    """Gauge records that have been read and checked.
+
+    Attributes
+    ----------
+    network : Network
+        The gauges' hourly records.
+    coverage : DataFrame
+        A row for each gauge with its span, its coverage and any `doubt` that its neighbours raise.
+    files : list of Path
+        The files that they were read from.
+    """
 
     network: Network
     coverage: pd.DataFrame
@@ -33,7 +43,21 @@ class ReviewedRecords:
 
     @classmethod
     def read(cls, records: Paths, options: Mapping[str, Any], notes: Notes) -> "ReviewedRecords":
-        """Read records with the keys of a study's [rain]. Gauges are compared with each other only if they have places."""
+        """Read records and check them. Gauges are compared with each other only if they have coordinates.
+
+        Parameters
+        ----------
+        records : path or sequence of paths
+            The files. They may have wildcards.
+        options : mapping
+            Other keys of a study's [rain], such as `stations` and `unit`.
+        notes : Notes
+            Told what was read, left out or doubted.
+
+        Returns
+        -------
+        ReviewedRecords
+        """
         paths = [source.path for source in sources_of(records)]
         settings = validated(RainSection, {**options, "records": paths})
         files = input_files(gauge_files(settings))
@@ -47,7 +71,20 @@ class ReviewedRecords:
         return cls(network, coverage, files)
 
     def write(self, table: pd.DataFrame, out: str | Path) -> None:
-        """Write a table that was made of these records. Only such a table is ever replaced."""
+        """Write a table that was made of these records, as CSV.
+
+        Parameters
+        ----------
+        table : DataFrame
+            Of gauges, rainfall events, yearly peaks or storms.
+        out : str or Path
+            The file to write.
+
+        Raises
+        ------
+        OutputError
+            If `out` is one of the inputs, or exists and is not such a table.
+        """
         with result_file(Path(out), self.files, _is_our_table) as path:
             write_csv(table, path)
 

@@ -17,14 +17,30 @@ from headscarp.rain.windows import DURATION_H, NoRainError, from_total
 
 @dataclass(frozen=True)
 class Storm:
-    """The rain of one period: where it is known from, in words; its field; and a row for each gauge, if it has any."""
+    """The rain of one period.
+
+    Attributes
+    ----------
+    description : str
+        Where it is known from, in words, such as "rain from 12 of 14 gauges".
+    field : RainField
+        Its rain factors over the area.
+    gauges : DataFrame, optional
+        A row for each gauge, as in `GaugeRain`. None if it is not from gauges.
+    """
 
     description: str
     field: RainField
     gauges: pd.DataFrame | None = None
 
     def gauge_table(self) -> pd.DataFrame | None:
-        """The rows of a forecast's gauges.csv, if it has gauges."""
+        """Round `gauges` for a forecast's gauges.csv.
+
+        Returns
+        -------
+        DataFrame or None
+            None if it is not from gauges.
+        """
         return None if self.gauges is None else self.gauges.round({"x": 1, "y": 1, "known": 3})
 
 
@@ -33,7 +49,26 @@ class RainSource(ABC):
 
     @abstractmethod
     def during(self, period: Period, names: Sequence[str], notes: Notes) -> Storm:
-        """The named rain factors for a period. Raises NoRainError if they are unknown: unknown is never dry."""
+        """Find the rain of a period.
+
+        Parameters
+        ----------
+        period : Period
+            It must be dated, except for a what-if or a study without rain.
+        names : sequence of str
+            The rain factors that are wanted, from `RAIN_FACTORS`.
+        notes : Notes
+            Told what was assumed or repaired, and of gauges that were not used.
+
+        Returns
+        -------
+        Storm
+
+        Raises
+        ------
+        NoRainError
+            If the period's rain is unknown. Unknown is never taken as dry.
+        """
 
 
 class WithoutRain(RainSource):
@@ -46,7 +81,15 @@ class WithoutRain(RainSource):
 
 @dataclass(frozen=True)
 class ByEvent(RainSource):
-    """A source for each of some events, by name, and one for all other periods."""
+    """A source for each of some events, and one for all other periods.
+
+    Attributes
+    ----------
+    events : mapping of str to RainSource
+        By the event's name.
+    otherwise : RainSource or None
+        With None, the rain of any other period is unknown.
+    """
 
     events: Mapping[str, RainSource]
     otherwise: RainSource | None
@@ -61,7 +104,15 @@ class ByEvent(RainSource):
 
 @dataclass(frozen=True)
 class Scaled(RainSource):
-    """Another source, so many times as heavy."""
+    """Another source, so many times as heavy.
+
+    Attributes
+    ----------
+    source : RainSource
+        The rain as it was measured or supposed.
+    scale : float
+        What its field is multiplied by. A storm's table of gauges keeps the measured amounts.
+    """
 
     source: RainSource
     scale: float
@@ -77,13 +128,36 @@ class Scaled(RainSource):
 
 
 def hours_in(period: Period) -> float:
-    """The length of a dated period, in hours."""
+    """Measure the length of a period.
+
+    Parameters
+    ----------
+    period : Period
+        It must be dated.
+
+    Returns
+    -------
+    float
+        In hours.
+    """
     start, end = period.span
     return (end - start) / timedelta(hours=1)
 
 
 def note_peaks_assumed(names: Sequence[str], hours: float, source_name: str, notes: Notes) -> None:
-    """Note each measure among some rain factors that had to be estimated from a total over so many hours."""
+    """Note each measure of a storm that had to be estimated from its total.
+
+    Parameters
+    ----------
+    names : sequence of str
+        The rain factors that were asked for.
+    hours : float
+        How long the storm lasts.
+    source_name : str
+        What the notes call the source of the total.
+    notes : Notes
+        Told what share of the total each such measure is taken to be.
+    """
     for measure in dict.fromkeys(map(measure_of, names)):
         if DURATION_H.get(measure, hours) < hours or measure == "rte":
             share = float(from_total(1, hours, measure))

@@ -20,7 +20,25 @@ _DAY_H = 24
 
 @dataclass(frozen=True)
 class WhatIf(RainSource):
-    """A total that falls over the period asked for, or in one day if that is undated; and perhaps its wettest day."""
+    """A total that falls everywhere over the period asked for, or in one day if that is undated.
+
+    Asking for its rain raises a StudyError if the total is beyond the world record for that time, or the wettest day
+    does not fit the total.
+
+    Attributes
+    ----------
+    total_mm : float
+        The storm's total, in mm.
+    wettest_day_mm : float, optional
+        Its wettest 24 hours, in mm. By default a peak grows as the square root of its duration.
+
+    Examples
+    --------
+    >>> from datetime import datetime
+    >>> four_days = Period("typhoon", datetime(2025, 7, 1), datetime(2025, 7, 5))
+    >>> WhatIf(400).during(four_days, ["total_idw", "wettest_day_idw"], Notes()).field
+    UniformRain(rain_mm={'total_idw': 400.0, 'wettest_day_idw': 200.0})
+    """
 
     total_mm: float
     wettest_day_mm: float | None = None
@@ -41,7 +59,7 @@ class WhatIf(RainSource):
         return Storm(f"what if {self.total_mm:g} mm fell everywhere in {hours:g} hours", UniformRain(rain_mm))
 
     def _depth_mm(self, name: str, wettest_day_mm: float, hours: float) -> float:
-        """By a depth-duration curve: a power law through the wettest day and the total, and a square root below a day."""
+        """By a depth-duration curve: a power law through the wettest day and the total; below a day, a square root."""
         average_day_mm = self.total_mm * min(1, _DAY_H / hours)
         if not average_day_mm <= wettest_day_mm <= self.total_mm:
             raise StudyError(
