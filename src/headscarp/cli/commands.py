@@ -11,7 +11,7 @@ from headscarp.cli.options import Out, Scheduler, Threads, group, option
 from headscarp.cli.terminal import attended, show_comparison, show_run
 
 app = group()
-_NOTABLE_BYTES = 100 << 20
+_NOTABLE_CACHE_BYTES = 100 << 20  # a smaller cache is not worth mentioning
 
 
 def _show_version(wanted: bool) -> None:
@@ -29,6 +29,7 @@ def _options(
     """Verified landslide susceptibility maps. Start with `headscarp demo`."""
 
 
+# The help lists the commands in the order in which they are added here.
 @app.command()
 def demo(out: Out = Path("headscarp-demo"), threads: Threads = None) -> None:
     """Generate a synthetic watershed as ordinary files, and run it."""
@@ -36,10 +37,8 @@ def demo(out: Out = Path("headscarp-demo"), threads: Threads = None) -> None:
         study = headscarp.make_demo(out)
         result = headscarp.run(study, out / "results", threads=threads)
     show_run(result)
-    typer.echo(
-        f"Try a storm: headscarp forecast {result.folder} --total 400 --assets {out / 'villages.csv'} --out "
-        f"{out / 'storm'}"
-    )
+    villages, storm = out / "villages.csv", out / "storm"
+    typer.echo(f"Try a storm: headscarp forecast {result.folder} --total 400 --assets {villages} --out {storm}")
     typer.echo(f"The data and these scores are synthetic. To start a study of your own, copy {study}")
 
 
@@ -57,9 +56,10 @@ def run(
     """Fit, verify and map a study."""
     with attended():
         result = headscarp.run(study, out, threads=threads, scheduler=scheduler)
-        cached = headscarp.cache(out)
-    if cached > _NOTABLE_BYTES:
-        typer.echo(f"{cached / 2**20:,.0f} MiB of factors are kept for the next run: headscarp cache {out} --clear")
+        cache_bytes = headscarp.cache(out)
+    if cache_bytes > _NOTABLE_CACHE_BYTES:
+        cache_mib = cache_bytes / 2**20
+        typer.echo(f"{cache_mib:,.0f} MiB of factors are kept for the next run: headscarp cache {out} --clear")
     show_run(result)
 
 
@@ -69,7 +69,7 @@ def compare(
     out: Out,
     models: Annotated[str | None, option("Default: forest,tree,bayes,logistic.", metavar="A,B")] = None,
     ratios: Annotated[
-        str | None, option("Other cells for each landslide cell. Default: 1,4,7,10.", metavar="N,N")
+        str | None, option("Non-landslide cells for each landslide cell. Default: 1,4,7,10.", metavar="N,N")
     ] = None,
     costs: Annotated[str | None, option("Default: ten, from 1 to 70000.", metavar="N,N")] = None,
     verifications: Annotated[str | None, option("Default: random,space,time,event.", metavar="A,B")] = None,
@@ -80,7 +80,8 @@ def compare(
     """Compare models, sample ratios, costs and ways of verifying."""
     lists = {"models": models, "ratios": ratios, "costs": costs, "verifications": verifications}
     choices: dict[str, Any] = {key: text.split(",") for key, text in lists.items() if text}
-    choices |= {"test_from": test_from} if test_from else {}
+    if test_from:
+        choices["test_from"] = test_from
     with attended():
         result = headscarp.compare(study, out, threads=threads, scheduler=scheduler, **choices)
     show_comparison(result)

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import headscarp
-from headscarp.cli import options as o
-from headscarp.cli.options import option
+from headscarp.cli.options import AssumeCrs, option
 from headscarp.cli.terminal import attended, show_notes
 
 Red = Annotated[str | None, option("The red band's number or file. Default: from the metadata.", metavar="N|FILE")]
@@ -19,15 +18,29 @@ Offset = Annotated[list[float] | None, option("See --scale.", metavar="X")]
 Saturated = Annotated[
     float | None, option("The number of a saturated pixel. Default: the largest possible.", metavar="N")
 ]
-_MASK = "A raster that is not 0 under cloud, or Landsat's QA_PIXEL or Sentinel-2's SCL."
+_MASK_HELP = "A raster that is not 0 under cloud, or Landsat's QA_PIXEL or Sentinel-2's SCL."
 
 
-def _stated(**keys: Any) -> dict[str, Any]:
-    return {
-        key: int(value) if key in {"red", "nir"} and value.isdigit() else value
-        for key, value in keys.items()
-        if value is not None
-    }
+def _stated(**options: Any) -> dict[str, Any]:
+    """The options that were given. A band that is all digits is a number, and any other is a file."""
+    stated = {key: value for key, value in options.items() if value is not None}
+    for band in ("red", "nir"):
+        if band in stated and stated[band].isdigit():
+            stated[band] = int(stated[band])
+    return stated
+
+
+def _image_entries(images: list[Path], per_image: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Each image's keys, from the options that are given once for each. A "-" skips an image."""
+    entries: list[dict[str, Any]] = [{"path": path} for path in images]
+    for key, values in per_image.items():
+        if len(values) != len(images):
+            name = f"--{key.replace('_', '-')}"
+            raise typer.BadParameter(f"give it once for each of the {len(images)} images", param_hint=name)
+        for entry, value in zip(entries, values, strict=True):
+            if value != "-":
+                entry[key] = value
+    return entries
 
 
 def ndvi(
@@ -41,7 +54,7 @@ def ndvi(
     ] = None,
     sun_azimuth: Annotated[float | None, option("Clockwise from north.", metavar="DEGREES")] = None,
     date: Annotated[str | None, option("The day it was taken.", metavar="DAY")] = None,
-    mask: Annotated[Path | None, option(_MASK, metavar="FILE")] = None,
+    mask: Annotated[Path | None, option(_MASK_HELP, metavar="FILE")] = None,
     reference: Annotated[Path | None, option("Normalise to this image.", metavar="IMAGE")] = None,
     reference_sun_elevation: Annotated[float | None, option("As above, for the reference.", metavar="DEGREES")] = None,
     reference_sun_azimuth: Annotated[float | None, option("As above, for the reference.", metavar="DEGREES")] = None,
@@ -49,22 +62,25 @@ def ndvi(
     scale: Scale = None,
     offset: Offset = None,
     saturated: Saturated = None,
-    assume_crs: o.AssumeCrs = None,
+    assume_crs: AssumeCrs = None,
     bands: Annotated[bool, option("Also write the corrected bands, as *_red.tif and *_nir.tif.", "--bands")] = False,
 ) -> None:
     """Write NDVI that is comparable across slopes and dates."""
     keys = _stated(red=red, nir=nir, scale=scale, offset=offset, saturated=saturated, assume_crs=assume_crs)
     keys |= _stated(sun_elevation=sun_elevation, sun_azimuth=sun_azimuth, date=date, mask=mask)
-    base = _stated(
-        path=reference, sun_elevation=reference_sun_elevation, sun_azimuth=reference_sun_azimuth, mask=reference_mask
-    )
+    reference_keys = None
+    if reference:
+        reference_keys = _stated(path=reference, mask=reference_mask)
+        reference_keys |= _stated(sun_elevation=reference_sun_elevation, sun_azimuth=reference_sun_azimuth)
     with attended():
-        fitted = headscarp.ndvi(image, dem, reference=base if reference else None, **keys)
+        fitted = headscarp.ndvi(image, dem, reference=reference_keys, **keys)
         fitted.write(out)
-        for name in ("red", "nir") if bands else ():
-            fitted.write(out.with_stem(f"{out.stem}_{name}"), name)
+        if bands:
+            for band in ("red", "nir"):
+                fitted.write(out.with_stem(f"{out.stem}_{band}"), band)
     show_notes(fitted.notes, everything=True)
-    for name, (before, after) in (fitted.corrected.light_correlation or {}).items():
+    correlations = fitted.corrected.light_correlation or {}
+    for name, (before, after) in correlations.items():
         typer.echo(f"Correlation of {name} with illumination: {before:.3f} before, {after:.3f} after")
     typer.echo(f"Wrote {out}")
 
@@ -80,7 +96,9 @@ def detect(
     ] = None,
     sun_elevation: Annotated[list[float] | None, option("Once for each image.", metavar="DEGREES")] = None,
     sun_azimuth: Annotated[list[float] | None, option("Once for each image.", metavar="DEGREES")] = None,
-    mask: Annotated[list[str] | None, option(f"Once for each image, or - for none. {_MASK}", metavar="FILE")] = None,
+    mask: Annotated[
+        list[str] | None, option(f"Once for each image, or - for none. {_MASK_HELP}", metavar="FILE")
+    ] = None,
     min_slope: Annotated[float, option("Flatter land is deposit or river bed.", metavar="DEGREES", min=0, max=60)] = 10,
     min_area: Annotated[float | None, option("The smallest scar. Default: four pixels.", metavar="M2", min=0)] = None,
     reference: Annotated[
@@ -89,19 +107,11 @@ def detect(
     scale: Scale = None,
     offset: Offset = None,
     saturated: Saturated = None,
-    assume_crs: o.AssumeCrs = None,
+    assume_crs: AssumeCrs = None,
 ) -> None:
     """Map the landslides between each image and the next."""
-    each = _stated(date=date, sun_elevation=sun_elevation, sun_azimuth=sun_azimuth, mask=mask)
-    for key, values in each.items():
-        if len(values) != len(images):
-            raise typer.BadParameter(
-                f"give it once for each of the {len(images)} images", param_hint=f"--{key.replace('_', '-')}"
-            )
-    entries = [
-        {"path": path} | {key: values[index] for key, values in each.items() if values[index] != "-"}
-        for index, path in enumerate(images)
-    ]
+    per_image = _stated(date=date, sun_elevation=sun_elevation, sun_azimuth=sun_azimuth, mask=mask)
+    entries = _image_entries(images, per_image)
     keys = _stated(red=red, nir=nir, scale=scale, offset=offset, saturated=saturated, assume_crs=assume_crs)
     with attended():
         found = headscarp.detect(

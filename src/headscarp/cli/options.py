@@ -59,18 +59,23 @@ def reading_records(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def call(**given: Any) -> None:
-        command(**{key: value for key, value in given.items() if value is not None or key not in _RECORD_OPTIONS})
+        stated = {key: value for key, value in given.items() if value is not None or key not in _RECORD_OPTIONS}
+        command(**stated)
 
-    *own, _ = signature(command).parameters.values()
-    more = (
+    # Typer finds a command's options in its signature.
+    *own, _reading = signature(command).parameters.values()
+    added = [
         Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for key, kind in _RECORD_OPTIONS.items()
-    )
-    call.__signature__ = Signature([*own, *more])  # type: ignore[attr-defined]
+    ]
+    call.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
     return call
 
 
-def kept(pairs: list[str] | None) -> dict[str, list[str]]:
-    """--keep FIELD=A,B as a study's `keep`."""
-    if any("=" not in pair for pair in pairs or ()):
-        raise typer.BadParameter("write it as FIELD=VALUE or FIELD=VALUE,VALUE", param_hint="--keep")
-    return {field: values.split(",") for field, _, values in (pair.partition("=") for pair in pairs or ())}
+def parse_keep(pairs: list[str] | None) -> dict[str, list[str]]:
+    keep = {}
+    for pair in pairs or ():
+        field, equals, values = pair.partition("=")
+        if not equals:
+            raise typer.BadParameter("write it as FIELD=VALUE or FIELD=VALUE,VALUE", param_hint="--keep")
+        keep[field] = values.split(",")
+    return keep

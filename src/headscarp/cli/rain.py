@@ -1,4 +1,4 @@
-"""`headscarp rain ...`"""
+"""`headscarp rain events`, `gauges` and `grid`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,13 +7,12 @@ from typing import Annotated, Any
 import typer
 
 import headscarp
-from headscarp.cli import options as o
-from headscarp.cli.options import Convention, option
+from headscarp.cli.options import AssumeCrs, Convention, group, option, reading_records
 from headscarp.cli.terminal import attended, show_notes
 from headscarp.core.errors import StudyError
 from headscarp.core.notes import Notes
 
-app = o.group("Gauge records, rain events and rain fields.")
+app = group("Gauge records, rain events and rain fields.")
 
 Records = Annotated[list[Path], typer.Argument(help="Files of gauge records.", metavar="RECORDS...")]
 By = StrEnum("By", ["event", "storm", "year"])
@@ -23,7 +22,7 @@ Drift = StrEnum("Drift", ["elevation", "linear"])
 
 
 @app.command()
-@o.reading_records
+@reading_records
 def events(
     records: Records,
     out: Annotated[Path, option("The table to write.", metavar="CSV")],
@@ -34,22 +33,24 @@ def events(
 ) -> None:
     """Find rain events, with their total, wettest hour (Imax) and effective rain (Rte)."""
     choices: dict[str, Any] = reading | {"by": by.value, "rule": rule.value, "rte": rte.value}
+    notes = Notes()
     with attended():
-        table = headscarp.rain_events(records, out, notes=(notes := Notes()), **choices)
+        table = headscarp.rain_events(records, out, notes=notes, **choices)
     show_notes(notes, everything=True)
     typer.echo(f"Wrote {len(table):,} rows to {out}")
 
 
 @app.command()
-@o.reading_records
+@reading_records
 def gauges(
     records: Records,
     out: Annotated[Path | None, option("A table to write too.", metavar="CSV")] = None,
     **reading: Any,
 ) -> None:
     """Show each gauge's coverage, and those that their neighbours contradict."""
+    notes = Notes()
     with attended():
-        table = headscarp.rain_gauges(records, out, notes=(notes := Notes()), **reading)
+        table = headscarp.rain_gauges(records, out, notes=notes, **reading)
     show_notes(notes, everything=True)
     typer.echo(table.drop(columns="doubt").to_string(index=False))
 
@@ -68,7 +69,7 @@ def grid(
     drift: Annotated[Drift | None, option("For elevation, --like must be a DEM.")] = None,
     variance: Annotated[Path | None, option("Write the kriging variance too.", metavar="TIF")] = None,
     power: Annotated[float, option("IDW's power.")] = 2,
-    assume_crs: o.AssumeCrs = None,
+    assume_crs: AssumeCrs = None,
     x: Annotated[str | None, option("The column with x or longitude.", metavar="COLUMN")] = None,
     y: Annotated[str | None, option("The column with y or latitude.", metavar="COLUMN")] = None,
 ) -> None:
@@ -78,8 +79,8 @@ def grid(
 
         choices: dict[str, Any] = {
             "method": method.value,
-            "variogram": variogram and variogram.value,
-            "drift": drift and drift.value,
+            "variogram": variogram.value if variogram else None,
+            "drift": drift.value if drift else None,
         }
         if variogram and sill and range_:
             choices["variogram"] = Variogram(choices["variogram"], sill, range_, nugget)
@@ -89,10 +90,9 @@ def grid(
         fitted.write(out, variance)
     show_notes(fitted.notes)
     if isinstance(fitted.field, Kriging):
-        typer.echo(
-            f"Variogram: {fitted.field.variogram.model}, sill {fitted.field.variogram.sill:.4g}, range "
-            f"{fitted.field.variogram.range:,.0f}, nugget {fitted.field.variogram.nugget:.3g}"
-        )
-    if (count := len(fitted.field.values)) > 1:
-        typer.echo(f"Leave-one-out RMSE over {count:,} gauges: {fitted.leave_one_out_rmse:.4g}")
+        used = fitted.field.variogram
+        typer.echo(f"Variogram: {used.model}, sill {used.sill:.4g}, range {used.range:,.0f}, nugget {used.nugget:.3g}")
+    gauge_count = len(fitted.field.values)
+    if gauge_count > 1:
+        typer.echo(f"Leave-one-out RMSE over {gauge_count:,} gauges: {fitted.leave_one_out_rmse:.4g}")
     typer.echo(f"Wrote {out}")

@@ -6,21 +6,19 @@ from typing import Annotated, Any
 import typer
 
 import headscarp
-from headscarp.cli import options as o
-from headscarp.cli.options import option
+from headscarp.cli.options import Out, Threads, option, parse_keep, reading_records
 from headscarp.cli.terminal import attended, show_forecast, show_replay
 
 RunFolder = Annotated[Path, typer.Argument(help="The folder of a run that had rain.", metavar="RUN_DIR")]
-MoreRain = Annotated[
-    list[Path] | None, typer.Argument(hidden=True, metavar="MORE_RAIN")
-]  # what follows the first file of --rain
+# An option takes one value, so the other files of `--rain *.csv` arrive as arguments.
+MoreRain = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="MORE_RAIN")]
 IncidentDate = Annotated[
     str | None, option("The incidents' field with the day, if its name is unusual.", metavar="FIELD")
 ]
 Keep = Annotated[
     list[str] | None, option("Use only the incidents with these values. May be repeated.", metavar="FIELD=A,B")
 ]
-_START, _END = 'The first day or hour, as 2025-07-28 or "2025-07-28 14:00".', "The end. A bare date includes that day."
+_START_HELP = 'The first day or hour, as 2025-07-28 or "2025-07-28 14:00".'
 
 
 def _rain_files(first: list[Path] | None, more: list[Path] | None) -> list[Path]:
@@ -29,13 +27,13 @@ def _rain_files(first: list[Path] | None, more: list[Path] | None) -> list[Path]
     return [*(first or ()), *(more or ())]
 
 
-@o.reading_records
+@reading_records
 def forecast(
     run: RunFolder,
-    out: o.Out,
+    out: Out,
     more_rain: MoreRain = None,
-    start: Annotated[str | None, option(_START, metavar="T")] = None,
-    end: Annotated[str | None, option(_END, metavar="T")] = None,
+    start: Annotated[str | None, option(_START_HELP, metavar="T")] = None,
+    end: Annotated[str | None, option("The end. A bare date includes that day.", metavar="T")] = None,
     rain: Annotated[
         list[Path] | None,
         option("Gauge records, or a raster of the total in mm. Default: the run's records.", metavar="FILE..."),
@@ -53,7 +51,7 @@ def forecast(
     incident_date: IncidentDate = None,
     keep: Keep = None,
     report: Annotated[bool, option("Write report.html.")] = True,
-    threads: o.Threads = None,
+    threads: Threads = None,
     **reading: Any,
 ) -> None:
     """Map one storm with a saved run."""
@@ -71,7 +69,7 @@ def forecast(
             reach_m=reach,
             incidents=incidents,
             incident_date=incident_date,
-            keep=o.kept(keep),
+            keep=parse_keep(keep),
             report=report,
             threads=threads,
             **reading,
@@ -79,10 +77,10 @@ def forecast(
     show_forecast(result)
 
 
-@o.reading_records
+@reading_records
 def replay(
     run: RunFolder,
-    out: o.Out,
+    out: Out,
     start: Annotated[str, option("The first day.", metavar="DAY")],
     end: Annotated[str, option("The last day.", metavar="DAY")],
     incidents: Annotated[Path, option("Reported incidents, with their days.", metavar="FILE")],
@@ -92,7 +90,7 @@ def replay(
     window: Annotated[int, option("How many days' rain each day is scored from.", metavar="DAYS")] = 3,
     alert_share: Annotated[float, option("The share of land flagged that makes an alert.", metavar="SHARE")] = 0.01,
     rain: Annotated[list[Path] | None, option("Gauge records. Default: the run's.", metavar="FILE...")] = None,
-    threads: o.Threads = None,
+    threads: Threads = None,
     **reading: Any,
 ) -> None:
     """Forecast each of some past days, and count hits and false alarms."""
@@ -104,7 +102,7 @@ def replay(
             end=end,
             incidents=incidents,
             incident_date=incident_date,
-            keep=o.kept(keep),
+            keep=parse_keep(keep),
             rain=_rain_files(rain, more_rain),
             window_days=window,
             alert_share=alert_share,

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import headscarp
-from headscarp.cli import options as o
-from headscarp.cli.options import option
+from headscarp.cli.options import Out, Threads, option
 from headscarp.cli.terminal import attended, show_notes
 
 RunFolder = Annotated[Path, typer.Argument(help="The folder of a run.", metavar="RUN_DIR")]
@@ -29,33 +28,35 @@ def check(study: Annotated[Path, typer.Argument(help="The study file.")]) -> Non
     with attended():
         found = headscarp.check(study)
     show_notes(found.notes, everything=True, err=False)
-    (rows, columns), counts = found.grid.shape, found.landslides
-    typer.echo(
-        f"{columns:,} x {rows:,} cells of {found.grid.cell_size[0]:.4g} m; {sum(counts.values()):,} landslides on them."
-    )
-    if len(counts) > 1:
-        typer.echo("By period: " + ", ".join(f"{name}: {count:,}" for name, count in counts.items()))
+    rows, columns = found.grid.shape
+    cell_size_m = found.grid.cell_size[0]
+    total = sum(found.landslides.values())
+    typer.echo(f"{columns:,} x {rows:,} cells of {cell_size_m:.4g} m; {total:,} landslides on them.")
+    if len(found.landslides) > 1:
+        by_period = ", ".join(f"{period}: {count:,}" for period, count in found.landslides.items())
+        typer.echo(f"By period: {by_period}")
     typer.echo(f"A run needs {found.needs}.")
 
 
 def apply(
     run: RunFolder,
     dem: Annotated[Path, option("The other area's DEM.", metavar="FILE")],
-    out: o.Out,
+    out: Out,
     factor: Annotated[
         list[str] | None, option("That area's file for one of the study's maps. May be repeated.", metavar="NAME=FILE")
     ] = None,
-    threads: o.Threads = None,
+    threads: Threads = None,
 ) -> None:
     """Map a neighbouring area with a saved model."""
+    factors = {}
+    for pair in factor or ():
+        name, _, path = pair.partition("=")
+        factors[name] = path
     with attended():
-        factors = {name: path for name, _, path in (pair.partition("=") for pair in factor or ())}
         result = headscarp.apply(run, dem, out, factors=factors, threads=threads)
     show_notes(result.metrics["notes"])
-    typer.echo(
-        f"{result.metrics['unlike_training_share']:.1%} of the land is unlike the training data. Open "
-        f"{out / 'report.html'}"
-    )
+    unlike_share = result.metrics["unlike_training_share"]
+    typer.echo(f"{unlike_share:.1%} of the land is unlike the training data. Open {out / 'report.html'}")
 
 
 def explain(
@@ -68,14 +69,15 @@ def explain(
         table = headscarp.explain(run, *at, lonlat=lonlat)
     typer.echo(f"Score {table.attrs['score']:.2f}. Against stable land drawn at random:")
     for row in table.head(8).to_dict("records"):
-        typer.echo(
-            f"  {row['effect']:+.2f}  {row['factor']} = {row['value']}"
-            + f" (with {len(row['with'])} related)" * bool(row["with"])
-        )
+        line = f"  {row['effect']:+.2f}  {row['factor']} = {row['value']}"
+        if row["with"]:
+            line += f" (with {len(row['with'])} related)"
+        typer.echo(line)
 
 
 def cache(run: RunFolder, clear: Annotated[bool, option("Delete it. Results stay.", "--clear")] = False) -> None:
     """Show the size of the factors kept in a results folder."""
     with attended():
-        size = headscarp.cache(run, clear=clear)
-    typer.echo(f"{'Cleared' if clear else 'The cache holds'} {size / 2**20:,.1f} MiB.")
+        size_mib = headscarp.cache(run, clear=clear) / 2**20
+    verb = "Cleared" if clear else "The cache holds"
+    typer.echo(f"{verb} {size_mib:,.1f} MiB.")

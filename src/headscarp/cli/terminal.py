@@ -30,7 +30,7 @@ def attended() -> Iterator[None]:
     try:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task("Starting", total=None)
-            from headscarp.core.tasks import watched_by
+            from headscarp.core.tasks import watched_by  # slow to import, so the bar is shown first
 
             def show(label: str, done: int, total: int) -> None:
                 progress.update(bar, description=label, completed=done, total=total + 1e-9)  # never quite finished
@@ -45,8 +45,10 @@ def attended() -> Iterator[None]:
 def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False, err: bool = True) -> None:
     """All but the routine ones, and only so many: the rest are in the results."""
     shown = [note if isinstance(note, Note) else Note(**note) for note in notes]
-    shown = [note for note in shown if everything or note.kind != "read"]
-    shown = sorted(shown, key=lambda note: note.kind == "read") if len(shown) > _MOST_NOTES else shown
+    if not everything:
+        shown = [note for note in shown if note.kind != "read"]
+    if len(shown) > _MOST_NOTES:
+        shown.sort(key=lambda note: note.kind == "read")  # the routine ones are the first to be cut
     for note in shown[:_MOST_NOTES]:
         typer.echo(with_options(str(note)), err=err)
     if len(shown) > _MOST_NOTES:
@@ -67,48 +69,57 @@ def show_run(result: Result) -> None:
 def show_scores(result: Result) -> None:
     ways = {"storm": "by storm", "random": "at random (optimistic)"}
     for name, row in result.scores.iterrows():
+        way = ways.get(name, f"in {name}")
         auc = f"AUC {row.auc:.3f} ({row.low:.3f} to {row.high:.3f})"
-        wet = result.metrics["verification"][name]["slope_times_rain"]
-        others = f"slope alone {row.slope_alone:.3f}" + (f", times rain {wet['auc']['value']:.3f}" if wet else "")
-        typer.echo(f"  Verified {ways.get(name, f'in {name}')}: {auc}; {others}")
+        baselines = f"slope alone {row.slope_alone:.3f}"
+        slope_times_rain = result.metrics["verification"][name]["slope_times_rain"]
+        if slope_times_rain:
+            baselines += f", times rain {slope_times_rain['auc']['value']:.3f}"
+        typer.echo(f"  Verified {way}: {auc}; {baselines}")
     typer.echo(f"Open {result.folder / 'report.html'}")
 
 
 def show_forecast(result: Result) -> None:
-    figures = result.metrics
-    show_notes(figures["notes"])
-    spread = "likely {:,} to {:,}".format(*figures["expected_range"]) if figures["expected_range"] else "no range"
-    typer.echo(
-        f"Expected {figures['counted']}: {figures['expected_landslides']:,.1f} ({spread}). Land flagged: "
-        f"{figures['flagged_share']:.1%}."
-    )
-    for key, text in (
-        ("unknown_share", "has no rain data, and so no forecast"),
-        ("far_from_gauges_share", f"is over {figures['far_km']} km from a working gauge"),
-        ("wetter_than_seen_share", "gets more rain than the model has seen"),
-    ):
-        if figures[key]:
-            typer.echo(f"  {figures[key]:.1%} of the land {text}.")
-    if figures["assets"]:
-        typer.echo(
-            "  Most exposed: "
-            + ", ".join(f"{row['name']} ({row['class'].lower()})" for row in figures["assets"]["first"][:5])
-        )
-    if incidents := figures["incidents"]:
-        missed_by = (
-            f" (a median {incidents['median_miss_m']:,.0f} m from flagged land)" if incidents["median_miss_m"] else ""
-        )
-        unknown = f", {incidents['unknown']:,} on land without a score" if incidents["unknown"] else ""
-        typer.echo(f"  Incidents: {incidents['hits']:,} hit, {incidents['misses']:,} missed{missed_by}{unknown}.")
+    metrics = result.metrics
+    show_notes(metrics["notes"])
+    likely = "no range"
+    if metrics["expected_range"]:
+        fewest, most = metrics["expected_range"]
+        likely = f"likely {fewest:,} to {most:,}"
+    expected = f"Expected {metrics['counted']}: {metrics['expected_landslides']:,.1f} ({likely})"
+    typer.echo(f"{expected}. Land flagged: {metrics['flagged_share']:.1%}.")
+    cautions = {
+        "unknown_share": "has no rain data, and so no forecast",
+        "far_from_gauges_share": f"is over {metrics['far_km']} km from a working gauge",
+        "wetter_than_seen_share": "gets more rain than the model has seen",
+    }
+    for share, caution in cautions.items():
+        if metrics[share]:
+            typer.echo(f"  {metrics[share]:.1%} of the land {caution}.")
+    if metrics["assets"]:
+        most_exposed = [f"{asset['name']} ({asset['class'].lower()})" for asset in metrics["assets"]["first"][:5]]
+        typer.echo(f"  Most exposed: {', '.join(most_exposed)}")
+    if metrics["incidents"]:
+        typer.echo(f"  Incidents: {_hits_and_misses(metrics['incidents'])}.")
     page = result.folder / "report.html"
     typer.echo(f"Open {page}" if page.exists() else f"Wrote {result.folder}")
 
 
+def _hits_and_misses(incidents: dict[str, Any]) -> str:
+    text = f"{incidents['hits']:,} hit, {incidents['misses']:,} missed"
+    if incidents["median_miss_m"]:
+        text += f" (a median {incidents['median_miss_m']:,.0f} m from flagged land)"
+    if incidents["unknown"]:
+        text += f", {incidents['unknown']:,} on land without a score"
+    return text
+
+
 def show_replay(result: Result) -> None:
-    figures = result.metrics
-    show_notes(figures["notes"])
-    typer.echo("Days: " + ", ".join(f"{outcome} {count:,}" for outcome, count in figures["outcomes"].items()) + ".")
-    typer.echo(f"Incidents: {figures['hits']:,} on flagged land, {figures['misses']:,} elsewhere.")
+    metrics = result.metrics
+    show_notes(metrics["notes"])
+    days = ", ".join(f"{outcome} {count:,}" for outcome, count in metrics["outcomes"].items())
+    typer.echo(f"Days: {days}.")
+    typer.echo(f"Incidents: {metrics['hits']:,} on flagged land, {metrics['misses']:,} elsewhere.")
     typer.echo(f"Open {result.folder / 'report.html'}")
 
 
@@ -117,8 +128,9 @@ def show_comparison(result: Result) -> None:
 
     show_notes(result.metrics["notes"])
     means = Digest.of(result.table("comparison")).without_cost
-    plain = means[means["ratio"] == means["ratio"].min()]
-    aucs = plain.pivot_table("auc", "model", "verification", sort=False).rename_axis(index=None, columns="AUC, no cost")
+    at_lowest_ratio = means[means["ratio"] == means["ratio"].min()]
+    aucs = at_lowest_ratio.pivot_table(values="auc", index="model", columns="verification", sort=False)
+    aucs = aucs.rename_axis(index=None, columns="AUC, no cost")
     typer.echo(aucs.round(3).to_string())
     typer.echo("Every landslide cell counts once, so large slides weigh more than in `run`.")
     typer.echo(f"The random split is optimistic. Open {result.folder / 'report.html'}")

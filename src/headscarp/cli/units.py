@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import headscarp
-from headscarp.cli import options as o
-from headscarp.cli.options import option
+from headscarp.cli.options import AssumeCrs, Out, Threads, option
 from headscarp.cli.terminal import attended, show_notes, show_scores
 
 
@@ -21,7 +20,7 @@ def units(
         float, option("A larger unit stays whole if its aspect varies less than this.", metavar="0-1")
     ] = 0.1,
     streams: Annotated[Path | None, option("Also write the streams that drain 0.5 km2.", metavar="GPKG")] = None,
-    assume_crs: o.AssumeCrs = None,
+    assume_crs: AssumeCrs = None,
     height_unit: Annotated[str | None, option("Default: metres.", metavar="m|ft|cm")] = None,
 ) -> None:
     """Cut a DEM into slope units."""
@@ -34,14 +33,16 @@ def units(
             found.write_streams(streams)
     show_notes(found.notes)
     sizes = f"{found.units.count:,} units of at least {found.units.min_area_m2:,.0f} m2"
-    inside = f"The variance of aspect inside them is {found.units.variance:.3f}."
-    typer.echo(f"Wrote {sizes} to {out}. {inside if found.units.count else 'The whole DEM is a plain.'}")
+    verdict = "The whole DEM is a plain."
+    if found.units.count:
+        verdict = f"The variance of aspect inside them is {found.units.variance:.3f}."
+    typer.echo(f"Wrote {sizes} to {out}. {verdict}")
 
 
 def table(
     file: Annotated[Path, typer.Argument(help="A table or vector file with a row for each unit.")],
     label: Annotated[str, option("The column that is true or above 0 where the unit slid.", metavar="COLUMN")],
-    out: o.Out,
+    out: Out,
     ignore: Annotated[
         list[str] | None, option("A column that is no factor. May be repeated.", metavar="COLUMN")
     ] = None,
@@ -50,7 +51,7 @@ def table(
     ] = None,
     group: Annotated[str | None, option("Hold out whole groups, such as catchments.", metavar="COLUMN")] = None,
     coordinates: Annotated[Path | None, option("A table of the units' ids and places.", metavar="FILE")] = None,
-    threads: o.Threads = None,
+    threads: Threads = None,
 ) -> None:
     """Model and verify a ready table of units."""
     with attended():

@@ -15,6 +15,7 @@ from headscarp.report.figures import data_uri
 from headscarp.report.maps import small_map
 from headscarp.report.page import save_pictures, write_report
 
+#: The heading of each way of verifying.
 TITLES = {
     "random": "Random split (optimistic)",
     "space": "Spatial blocks",
@@ -22,6 +23,9 @@ TITLES = {
     "event": "One event against another",
 }
 _COLOURS = ("#b2182b", "#e08214", "#2166ac", "#1b7837", "#762a83", "#8c510a")
+_MARKERS = ("o", "s", "^", "D", "v", "<")
+_DEFAULT_RECIPE_STYLE = {"color": "black", "linestyle": "-", "marker": "*"}
+_SLOPE_ALONE_STYLE = {"color": "black", "linestyle": ":", "marker": "x"}
 _COUNTS = {
     "true_positives": "Hits",
     "false_negatives": "Misses",
@@ -51,39 +55,55 @@ def write_comparison_report(folder: Path, record: Record[ComparisonMetrics], com
 
 
 def _by_ratio(means: pd.DataFrame) -> str:
-    tests = list(means.groupby("verification", sort=False))
+    """AUC against the sample ratio, with a panel for each verification and a line for each model."""
+    verifications = list(means.groupby("verification", sort=False))
     figure = Figure(figsize=(10, 3.6), layout="constrained")
-    panels = figure.subplots(1, len(tests), sharey=True, squeeze=False)[0]
-    for axes, (name, rows) in zip(panels, tests, strict=True):
+    panels = figure.subplots(1, len(verifications), sharey=True, squeeze=False)[0]
+    for axes, (verification, rows) in zip(panels, verifications, strict=True):
         for index, (model, line) in enumerate(rows.groupby("model", sort=False)):
-            style = {"color": _COLOURS[index % len(_COLOURS)], "marker": "os^Dv<"[index % 6]}
-            baseline = {"color": "black", "linestyle": "-" if model == "default" else ":"}
-            baseline |= {"marker": "*" if model == "default" else "x"}
-            axes.plot(
-                line["ratio"], line["auc"], label=model.replace("$", r"\$"), **style if line["cost"].all() else baseline
-            )
-        axes.set_xticks(ratios := sorted(set(rows["ratio"])), [f"1:{ratio:g}" for ratio in ratios])
-        _tidy(axes, TITLES[name])
+            is_baseline = not line["cost"].all()  # a baseline's cost is listed as 0
+            label = model.replace("$", r"\$")  # or Matplotlib would read it as mathematics
+            axes.plot(line["ratio"], line["auc"], label=label, **_line_style(model, index, is_baseline))
+        ratios = sorted(set(rows["ratio"]))
+        axes.set_xticks(ratios, [f"1:{ratio:g}" for ratio in ratios])
+        _tidy(axes, TITLES[verification])
     panels[0].set_ylabel("AUC")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
     return data_uri(figure, "svg")
 
 
+def _line_style(model: str, index: int, is_baseline: bool) -> dict[str, str]:
+    if is_baseline:
+        return _DEFAULT_RECIPE_STYLE if model == "default" else _SLOPE_ALONE_STYLE
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
 def _by_cost(means: pd.DataFrame) -> str:
+    """One model's confusion counts, over its accuracies, against the cost of a miss; a column for each ratio."""
     ratios = list(means.groupby("ratio"))
     figure: Any = Figure(figsize=(10, 6), layout="constrained")
-    panels = figure.subplots(2, len(ratios), sharex=True, squeeze=False)
-    for row, series, place in zip(panels, (_COUNTS, _ACCURACIES), ("upper", "lower"), strict=True):
-        for axes, (ratio, lines) in zip(row, ratios, strict=True):
-            for (column, label), colour, marker in zip(series.items(), _COLOURS, "os^Dv", strict=False):
-                axes.semilogx(lines["cost"], lines[column], color=colour, marker=marker, markersize=3, label=label)
-            axes.xaxis.set_major_formatter("{x:,g}")
-            axes.xaxis.set_minor_formatter("{x:g}" if lines["cost"].max() <= 10 else "")
-            axes.set_ylim(0, 1.02 if series is _ACCURACIES else None)
-            axes.set_xlabel("Cost" if series is _ACCURACIES else "")
-            _tidy(axes, f"1:{ratio:g}" if series is _COUNTS else "")
-        figure.legend(*row[0].get_legend_handles_labels(), loc=f"outside {place} center", ncols=5, frameon=False)
+    count_panels, accuracy_panels = figure.subplots(2, len(ratios), sharex=True, squeeze=False)
+    for axes, (ratio, rows) in zip(count_panels, ratios, strict=True):
+        _draw_against_cost(axes, rows, _COUNTS)
+        axes.set_ylim(0, None)
+        _tidy(axes, f"1:{ratio:g}")
+    for axes, (_, rows) in zip(accuracy_panels, ratios, strict=True):
+        _draw_against_cost(axes, rows, _ACCURACIES)
+        axes.set_ylim(0, 1.02)
+        axes.set_xlabel("Cost")
+        _tidy(axes, "")
+    for panels, place in ((count_panels, "outside upper center"), (accuracy_panels, "outside lower center")):
+        figure.legend(*panels[0].get_legend_handles_labels(), loc=place, ncols=5, frameon=False)
     return data_uri(figure, "svg")
+
+
+def _draw_against_cost(axes: Any, rows: pd.DataFrame, labels: dict[str, str]) -> None:
+    """A line for each of the columns that `labels` names."""
+    for (column, label), colour, marker in zip(labels.items(), _COLOURS, _MARKERS, strict=False):
+        axes.semilogx(rows["cost"], rows[column], color=colour, marker=marker, markersize=3, label=label)
+    has_room_for_minor_labels = rows["cost"].max() <= 10
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.xaxis.set_minor_formatter("{x:g}" if has_room_for_minor_labels else "")
 
 
 def _tidy(axes: Any, title: str) -> None:

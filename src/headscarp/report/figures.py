@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import warnings
 from typing import Any
 
@@ -19,7 +20,12 @@ from headscarp.pipeline.verification.importance import Importance, Response
 from headscarp.pipeline.verification.reliability import Reliability
 from headscarp.pipeline.verification.years import YearSkill
 
-INK, _MODEL, _BASELINE = "#1f2428", "#b2182b", "#4a6b8a"
+#: The colour of marks on a map that stand for no class.
+INK = "#1f2428"
+_MODEL_COLOUR = "#b2182b"
+_BASELINE_COLOUR = "#4a6b8a"
+_MOST_GROUPS = 10  # of factors, in the chart of importance
+_PANELS_ACROSS = 3  # of response curves
 
 
 def success_picture(test: Verification) -> str:
@@ -28,14 +34,15 @@ def success_picture(test: Verification) -> str:
     axes = figure.add_axes((0.15, 0.13, 0.8, 0.83))
     axes.plot([0, 1], [0, 1], color="#999999", linewidth=1, linestyle=":", label="Chance")
     for skill, name, colour, style in (
-        (test.slope_alone, "Slope alone", _BASELINE, "--"),
-        (test.model, "This model", _MODEL, "-"),
+        (test.slope_alone, "Slope alone", _BASELINE_COLOUR, "--"),
+        (test.model, "This model", _MODEL_COLOUR, "-"),
     ):
-        curve, label = skill.success_curve, f"{name} (AUC {skill.auc.value:.2f})"
-        axes.plot(np.linspace(0, 1, len(curve)), curve, color=colour, linestyle=style, linewidth=2, label=label)
-    axes.set(
-        xlim=(0, 1), ylim=(0, 1.005), xlabel="Land flagged, highest scores first", ylabel="Unseen landslides caught"
-    )
+        caught = skill.success_curve
+        flagged = np.linspace(0, 1, len(caught))
+        label = f"{name} (AUC {skill.auc.value:.2f})"
+        axes.plot(flagged, caught, color=colour, linestyle=style, linewidth=2, label=label)
+    axes.set(xlim=(0, 1), ylim=(0, 1.005))
+    axes.set(xlabel="Land flagged, highest scores first", ylabel="Unseen landslides caught")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
@@ -47,68 +54,88 @@ def success_picture(test: Verification) -> str:
 def reliability_picture(found: Reliability) -> str:
     figure = Figure(figsize=(4.8, 4.2))
     axes = figure.add_axes((0.17, 0.13, 0.78, 0.8))
-    chances, rates = np.transpose(found.bins) * 1000
-    top = 1.08 * max(chances.max(), rates.max())
+    expected, observed = np.transpose(found.bins) * 1000  # per 1,000 units
+    top = 1.08 * max(expected.max(), observed.max())
     axes.plot([0, top], [0, top], color="#999999", linewidth=1, linestyle=":")
-    axes.plot(chances, rates, "o-", color=_MODEL)
-    axes.set(
-        xlim=(0, top), ylim=(0, top), xlabel="Landslides expected per 1,000 units", ylabel="Observed in held-out blocks"
-    )
+    axes.plot(expected, observed, "o-", color=_MODEL_COLOUR)
+    axes.set(xlim=(0, top), ylim=(0, top))
+    axes.set(xlabel="Landslides expected per 1,000 units", ylabel="Observed in held-out blocks")
     axes.spines[["top", "right"]].set_visible(False)
     return data_uri(figure, "svg")
 
 
 def importance_picture(groups: list[Importance]) -> str:
-    groups, figure = groups[9::-1], Figure(figsize=(5.6, 4.2))
+    shown = groups[:_MOST_GROUPS][::-1]  # bars are drawn from the bottom up
+    positions = range(len(shown))
+    losses = [group.loss for group in shown]
+    spreads = [group.spread for group in shown]
+    figure = Figure(figsize=(5.6, 4.2))
     axes = figure.add_axes((0.45, 0.13, 0.51, 0.84))
-    axes.barh(range(len(groups)), [row.loss for row in groups], xerr=[row.spread for row in groups], color=_BASELINE)
-    names = [_words(row.factors[0]) + f" +{len(row.factors) - 1}" * (len(row.factors) > 1) for row in groups]
-    axes.set_yticks(range(len(groups)), names)
+    axes.barh(positions, losses, xerr=spreads, color=_BASELINE_COLOUR)
+    axes.set_yticks(positions, [_group_label(group) for group in shown])
     axes.locator_params("x", nbins=4)
     axes.set_xlabel("AUC lost when shuffled")
     axes.spines[["top", "right"]].set_visible(False)
     return data_uri(figure, "svg")
 
 
+def _group_label(group: Importance) -> str:
+    """The leading factor, and how many more go with it."""
+    leading, *others = group.factors
+    return f"{_label(leading)} +{len(others)}" if others else _label(leading)
+
+
 def response_picture(responses: list[Response]) -> str:
     """How the score, and the landslides themselves, follow each leading factor."""
-    rows = -(-len(responses) // 3)
+    rows = math.ceil(len(responses) / _PANELS_ACROSS)
     figure = Figure(figsize=(10, 3 * rows))
-    for index, found in enumerate(responses):
-        axes = figure.add_axes((0.06 + index % 3 * 0.325, 1 - (index // 3 + 0.72) / rows, 0.22, 0.6 / rows))
-        is_classes = any(isinstance(value, str) for value in found.values)
-        places, rate_axes = range(len(found.values)) if is_classes else found.values, axes.twinx()
-        axes.plot(places, found.score, "o" if is_classes else "-", color=_MODEL, linewidth=2)
-        rate_axes.plot(places, found.rate, "x", color=_BASELINE)
-        axes.set(title=_words(found.factor), ylim=(0, 1), ylabel="Mean score" * (index % 3 == 0))
-        rate_axes.set(ylim=(0, None), ylabel="Landslide rate, times average" * (index % 3 == 2))
-        for part, colour in ((axes, _MODEL), (rate_axes, _BASELINE)):
-            part.tick_params("y", colors=colour)
-            part.locator_params(nbins=4)
-        if is_classes:
-            axes.set_xticks(places, [_words(str(value), 12) for value in found.values], rotation=45, ha="right", size=8)
+    for index, response in enumerate(responses):
+        row, column = divmod(index, _PANELS_ACROSS)
+        left = 0.06 + column * 0.325
+        bottom = 1 - (row + 0.72) / rows
+        score_axes = figure.add_axes((left, bottom, 0.22, 0.6 / rows))
+        rate_axes = score_axes.twinx()
+        _draw_response(response, score_axes, rate_axes)
+        if column == 0:
+            score_axes.set_ylabel("Mean score")
+        if column == _PANELS_ACROSS - 1:
+            rate_axes.set_ylabel("Landslide rate, times average")
     return data_uri(figure, "svg")
 
 
-def _words(text: str, most: int = 26) -> str:
+def _draw_response(response: Response, score_axes: Any, rate_axes: Any) -> None:
+    is_categorical = any(isinstance(value, str) for value in response.values)
+    positions = range(len(response.values)) if is_categorical else response.values
+    score_axes.plot(positions, response.score, "o" if is_categorical else "-", color=_MODEL_COLOUR, linewidth=2)
+    rate_axes.plot(positions, response.rate, "x", color=_BASELINE_COLOUR)
+    score_axes.set(title=_label(response.factor), ylim=(0, 1))
+    rate_axes.set(ylim=(0, None))
+    for axes, colour in ((score_axes, _MODEL_COLOUR), (rate_axes, _BASELINE_COLOUR)):
+        axes.tick_params("y", colors=colour)
+        axes.locator_params(nbins=4)
+    if is_categorical:
+        classes = [_label(str(value), 12) for value in response.values]
+        score_axes.set_xticks(positions, classes, rotation=45, ha="right", size=8)
+
+
+def _label(text: str, most_characters: int = 26) -> str:
     """A user's name, cut short and kept from being read as mathematics."""
-    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+    if len(text) > most_characters:
+        text = text[: most_characters - 1] + "…"
+    return text.replace("$", r"\$")
 
 
 def decay_picture(years: list[YearSkill]) -> str:
     """Skill against years since training, with and without history."""
     figure = Figure(figsize=(9.6, 3.4), layout="constrained")
-    for axes, measure, label in zip(figure.subplots(1, 2), ("auc", "kappa"), ("AUC", "Kappa at 1:1"), strict=True):
-        for model, colour, style in (("history", _MODEL, "o-"), ("baseline", _BASELINE, "s--")):
+    auc_axes, kappa_axes = figure.subplots(1, 2)
+    lines = (("history", "With history", _MODEL_COLOUR, "o-"), ("baseline", "Without history", _BASELINE_COLOUR, "s--"))
+    for axes, measure, label in ((auc_axes, "auc", "AUC"), (kappa_axes, "kappa", "Kappa at 1:1")):
+        for model, name, colour, style in lines:
             rows = [row for row in years if row.model == model and row.balance == "1:1"]
-            name = f"{'With' if model == 'history' else 'Without'} history ({rows[0].factors} factors)"
-            axes.plot(
-                [row.years_since for row in rows],
-                [getattr(row, measure) for row in rows],
-                style,
-                color=colour,
-                label=name,
-            )
+            years_since = [row.years_since for row in rows]
+            skill = [getattr(row, measure) for row in rows]
+            axes.plot(years_since, skill, style, color=colour, label=f"{name} ({rows[0].factors} factors)")
         axes.set(xlabel="Years since training", ylabel=label)
         axes.locator_params("x", integer=True)
         axes.spines[["top", "right"]].set_visible(False)
@@ -121,38 +148,48 @@ def replay_picture(days: list[ReplayDay]) -> str:
     figure = Figure(figsize=(9.6, 3.8), layout="constrained")
     land, incidents = figure.subplots(2, sharex=True)
     dates = np.array([day.day.date() for day in days], "datetime64[D]")
-    shares, hits, misses = (
-        np.array([getattr(day, key) for day in days], float) for key in ("flagged_share", "hits", "misses")
-    )
-    land.bar(dates, shares, color=_MODEL)
-    land.bar(dates[np.isnan(shares)], np.nanmax(shares, initial=0.01), color="#dddddd", label="Rain unknown")
+    # As floats, the None of a day whose rain is unknown becomes NaN.
+    shares = np.array([day.flagged_share for day in days], float)
+    hits = np.array([day.hits for day in days], float)
+    misses = np.array([day.misses for day in days], float)
+    is_unknown = np.isnan(shares)
+    full_height = np.nanmax(shares, initial=0.01)
+    land.bar(dates, shares, color=_MODEL_COLOUR)
+    land.bar(dates[is_unknown], full_height, color="#dddddd", label="Rain unknown")
     land.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    incidents.bar(dates, hits, color=_BASELINE, label="On flagged land")
+    incidents.bar(dates, hits, color=_BASELINE_COLOUR, label="On flagged land")
     incidents.bar(dates, misses, bottom=hits, color="#fe9929", label="Elsewhere")
     incidents.xaxis.set_major_formatter(ConciseDateFormatter(incidents.xaxis.get_major_locator()))
     for axes, label in ((land, "Land flagged"), (incidents, "Incidents")):
         axes.set_ylabel(label)
         axes.spines[["top", "right"]].set_visible(False)
-        if axes is incidents or np.isnan(shares).any():
-            axes.legend(frameon=False)
+    incidents.legend(frameon=False)
+    if is_unknown.any():
+        land.legend(frameon=False)
     return data_uri(figure, "svg")
 
 
 def data_uri(figure: Figure, kind: str, **options: Any) -> str:
     """In SVG, words stay text, so the reader's own fonts show any script."""
-    options |= {"metadata": {"Date": None}} if kind == "svg" else {}
+    if kind == "svg":
+        options["metadata"] = {"Date": None}  # with a fixed salt, the same figure then has the same bytes
+    buffer = io.BytesIO()
     with (
         rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}),
-        warnings.catch_warnings(action="ignore", category=UserWarning),
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # of glyphs that Matplotlib's font lacks
     ):
-        figure.savefig(buffer := io.BytesIO(), format=kind, **options)
+        figure.savefig(buffer, format=kind, **options)
     return _uri(buffer, kind)
 
 
 def image_uri(pixels: Array, kind: str) -> str:
-    imsave(buffer := io.BytesIO(), pixels, format=kind, pil_kwargs={"quality": 88} if kind == "jpeg" else None)
+    buffer = io.BytesIO()
+    encoder_options = {"quality": 88} if kind == "jpeg" else None
+    imsave(buffer, pixels, format=kind, pil_kwargs=encoder_options)
     return _uri(buffer, kind)
 
 
 def _uri(buffer: io.BytesIO, kind: str) -> str:
-    return f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    subtype = "svg+xml" if kind == "svg" else kind
+    content = base64.b64encode(buffer.getvalue()).decode()
+    return f"data:image/{subtype};base64,{content}"

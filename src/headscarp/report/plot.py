@@ -1,5 +1,6 @@
 """One of a result's rasters on Matplotlib axes."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +11,32 @@ from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
 from headscarp.pipeline.training.classes import APPLICABILITY_LEGEND, LEGEND
 
-_PIXELS = 1500
+_MOST_PIXELS = 1500  # along the longer side
+_LEGENDS = {"classes": LEGEND, "applicability": APPLICABILITY_LEGEND}
 
 
 def plot_raster(path: Path, hillshade: Path, axes: Any = None) -> Any:
-    axes, legend = (
-        axes or pyplot.subplots(figsize=(8, 7))[1],
-        {"classes": LEGEND, "applicability": APPLICABILITY_LEGEND}.get(path.stem),
-    )
-    style = (
-        {"cmap": ListedColormap([colour for _, colour in legend]), "vmin": 0.5, "vmax": len(legend) + 0.5}
-        if legend
-        else {"cmap": "YlOrRd"}
-    )
-    for file, options in [(hillshade, {"cmap": "gray"})] * hillshade.exists() + [(path, style | {"alpha": 0.75})]:
-        raster = Raster.open(Source(file))
-        grid = raster.grid.coarser(-(-max(raster.grid.shape) // _PIXELS))
-        west, south, east, north = grid.bounds
-        picture = axes.imshow(raster.read(grid, "nearest")[0], extent=(west, east, south, north), **options)
+    if axes is None:
+        _, axes = pyplot.subplots(figsize=(8, 7))
+    legend = _LEGENDS.get(path.stem)
+    style: dict[str, Any] = {"cmap": "YlOrRd"}
+    if legend:
+        colours = ListedColormap([colour for _, colour in legend])
+        style = {"cmap": colours, "vmin": 0.5, "vmax": len(legend) + 0.5}  # each code in the middle of its colour
+    if hillshade.exists():
+        _show(hillshade, axes, cmap="gray")
+    picture = _show(path, axes, alpha=0.75, **style)
     bar = axes.figure.colorbar(picture, ax=axes, shrink=0.7, label=path.stem)
     if legend:
         bar.set_ticks(range(1, len(legend) + 1), labels=[name for name, _ in legend])
     return axes
+
+
+def _show(path: Path, axes: Any, **style: Any) -> Any:
+    """Draw a raster in map coordinates, thinned to the size of a screen."""
+    raster = Raster.open(Source(path))
+    step = math.ceil(max(raster.grid.shape) / _MOST_PIXELS)
+    grid = raster.grid.coarser(step)
+    values = raster.read(grid, "nearest")[0]
+    west, south, east, north = grid.bounds
+    return axes.imshow(values, extent=(west, east, south, north), **style)

@@ -1,5 +1,6 @@
 """A page of before-and-after pictures, for checking detected landslides by eye."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,10 @@ from headscarp.pipeline.runs.job import Provenance
 from headscarp.report.figures import image_uri
 from headscarp.report.page import write_page
 
-_MOST_SHOWN, _CHIP_PIXELS = 120, 160
+_MOST_SHOWN = 120  # landslides
+_CHIP_PIXELS = 160  # along a side of one picture, roughly
+_HIDDEN_RGB = (0.6, 0.68, 0.76)
+_OUTLINE_RGB = (1, 0.92, 0)
 
 
 def write_sheet(
@@ -33,19 +37,12 @@ def write_sheet(
 ) -> None:
     """Of many landslides it shows an even spread, from the surest to the least sure."""
     images = {f"{image.scene.day:%F}": image for image in series}
-    limits = {
-        day: np.nanquantile(sampled(image.read, sample_windows(grid, image.scene)), [0.01, 0.99], axis=1)
-        for day, image in images.items()
-    }
-    ranked = landslides.sort_values("confidence", ascending=False, kind="stable")
+    stretches = {day: _stretch(image, grid) for day, image in images.items()}
     cards: list[dict[str, Any]] = []
-    for row in ranked.iloc[
-        np.unique(np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_SHOWN)).astype(int))
-    ].itertuples():
+    for row in _spread_by_confidence(landslides).itertuples():
         window = _window_round(row.geometry.bounds, grid)
-        chips = [
-            _chip(images[day].read(window), limits[day], window, row.geometry) for day in (row.not_before, row.date)
-        ]
+        days = (row.not_before, row.date)
+        chips = [_chip(images[day].read(window), stretches[day], window, row.geometry) for day in days]
         cards.append({"number": row.Index + 1, "row": row, "chips": chips})
     write_page(
         path,
@@ -60,23 +57,44 @@ def write_sheet(
     )
 
 
+def _spread_by_confidence(landslides: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """The landslides to show, at even steps from the surest to the least sure."""
+    ranked = landslides.sort_values("confidence", ascending=False, kind="stable")
+    count = min(len(ranked), _MOST_SHOWN)
+    positions = np.linspace(0, len(ranked) - 1, count).astype(int)
+    return ranked.iloc[np.unique(positions)]
+
+
+def _stretch(image: CorrectedScene, grid: Grid) -> tuple[Array, Array]:
+    """A contrast stretch: the red and near-infrared values that are drawn darkest, and those drawn brightest."""
+    pixels = sampled(image.read, sample_windows(grid, image.scene))
+    low, high = np.nanquantile(pixels, [0.01, 0.99], axis=1)
+    return low * 0.7, high * [1.6, 1.1]  # scars are redder than nearly all of a scene
+
+
 def _window_round(bounds: tuple[float, float, float, float], grid: Grid) -> Grid:
-    rows, columns = grid.locate(np.array(bounds[::2]), np.array(bounds[1::2]))
+    """A square window that is centred on a landslide and shows some of its surroundings."""
+    west, south, east, north = bounds
+    rows, columns = grid.locate(np.array([west, east]), np.array([south, north]))
     row, column = int(rows.mean()), int(columns.mean())
-    return grid.window(row, column, row, column).padded(max(16, int(max(np.ptp(rows), np.ptp(columns)) * 0.8)))
+    span_pixels = max(np.ptp(rows), np.ptp(columns))
+    half_side = max(16, int(span_pixels * 0.8))
+    return grid.window(row, column, row, column).padded(half_side)
 
 
-def _chip(bands: Array, limits: Array, window: Grid, outline: Any) -> str:
-    """Vegetation is green and bare ground pink. The outline is yellow, and what is hidden is blue-grey."""
-    zoom = max(1, _CHIP_PIXELS // window.shape[0])
-    red, nir = (
-        (band - low) / max(high - low, 1e-9)
-        for band, low, high in zip(bands, limits[0] * 0.7, limits[1] * [1.6, 1.1], strict=True)
-    )
+def _chip(bands: Array, stretch: tuple[Array, Array], window: Grid, outline: Any) -> str:
+    """Vegetation is green and bare soil pink. The outline is yellow, and what is hidden is blue-grey."""
+    red, nir = ((band - low) / max(high - low, 1e-9) for band, low, high in zip(bands, *stretch, strict=True))
     picture = np.dstack([red, nir, red * 0.85]).clip(0, 1)
-    picture[np.isnan(red)] = (0.6, 0.68, 0.76)
-    picture, fine = picture.repeat(zoom, 0).repeat(zoom, 1), window.finer(zoom)
+    picture[np.isnan(red)] = _HIDDEN_RGB
+
+    # A small window is enlarged first, so that the outline is thinner than a pixel of the image.
+    zoom = max(1, _CHIP_PIXELS // window.shape[0])
+    picture = picture.repeat(zoom, axis=0).repeat(zoom, axis=1)
+    fine = window.finer(zoom)
     inside = Spans.of(np.array([outline]), fine).covers(fine)
-    picture[(inside != np.roll(inside, 1, 0)) | (inside != np.roll(inside, 1, 1))] = (1, 0.92, 0)
-    thinning = -(-len(picture) // (2 * _CHIP_PIXELS))
+    on_edge = (inside != np.roll(inside, 1, axis=0)) | (inside != np.roll(inside, 1, axis=1))
+    picture[on_edge] = _OUTLINE_RGB
+
+    thinning = math.ceil(len(picture) / (2 * _CHIP_PIXELS))
     return image_uri(picture[::thinning, ::thinning], "png")

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +23,10 @@ from headscarp.report.figures import image_uri
 from headscarp.report.maps import NO_DATA
 
 _STEPS = 100  # of a ramp
-_MOST_POINTS, _MOST_VERTICES = 20_000, 100_000
+# A browser draws more than these too slowly.
+_MOST_DOTS = 20_000
+_MOST_OUTLINES = 10_000
+_MOST_VERTICES = 100_000
 
 
 def web_map(
@@ -34,27 +38,29 @@ def web_map(
     more: Sequence[dict[str, Any]] = (),
 ) -> dict[str, Any]:
     score = scores.overview(backdrop.step)
+    applicability = scores.applicability_overview(backdrop.step)
     layers = [
         class_layer("Class", classify(score, breaks), LEGEND, backdrop.grid),
         ramp_layer("Score", score, 1, "YlOrRd", backdrop.grid),
         *more,
-        class_layer("Applicability", scores.applicability_overview(backdrop.step), APPLICABILITY_LEGEND, backdrop.grid),
+        class_layer("Applicability", applicability, APPLICABILITY_LEGEND, backdrop.grid),
     ]
-    shade = np.nan_to_num(backdrop.light, nan=0.72).clip(0, 0.85)[..., None].repeat(3, 2) * 0.75 + 0.36
-    shade[np.isnan(score)] *= np.divide(to_rgb(NO_DATA), 0.9)
+    shapes_on_map = shapes[shapely.intersects(shapes, shapely.box(*scores.grid.bounds))]
     return {
-        "hillshade": image_uri(shade.clip(0, 1), "jpeg"),
+        "hillshade": _hillshade_picture(backdrop.light, np.isnan(score)),
         "bounds": _bounds(backdrop.grid),
         "layers": layers,
         "shapes_name": shapes_name,
-    } | _marks(shapes, scores.grid)
+        "dots": _dots(shapes_on_map),
+        "outlines": _outlines(shapes_on_map, scores.grid),
+    }
 
 
 def class_layer(name: str, codes: Array, legend: Legend, grid: Grid) -> dict[str, Any]:
     labels, colours = zip(*legend, strict=True)
     return {
         "name": name,
-        "image": _indexed(codes, colours),
+        "image": _palette_png(codes, colours),
         "bounds": _bounds(grid),
         "colours": colours,
         "labels": labels,
@@ -64,15 +70,28 @@ def class_layer(name: str, codes: Array, legend: Legend, grid: Grid) -> dict[str
 
 def ramp_layer(name: str, values: Array, top: float, colours: str, grid: Grid, form: str = "{:.2f}") -> dict[str, Any]:
     """From 0 to `top`. A click reads a value back from its colour, so each step has its own."""
-    codes = np.nan_to_num(np.round(values / top * _STEPS).clip(0, _STEPS) + 1)
-    legend = [(form.format(level * top), to_hex(colormaps[colours](level))) for level in np.linspace(0, 1, _STEPS + 1)]
+    steps = np.round(values / top * _STEPS).clip(0, _STEPS)
+    codes = np.nan_to_num(steps + 1)  # 0 is for no data
+    ramp = colormaps[colours]
+    legend = [(form.format(level * top), to_hex(ramp(level))) for level in np.linspace(0, 1, _STEPS + 1)]
     return class_layer(name, codes, legend, grid) | {"is_ramp": True}
 
 
-def _indexed(codes: Array, colours: Sequence[str]) -> str:
+def _hillshade_picture(light: Array, has_no_score: Array) -> str:
+    """A pale hillshade, so that the layers show over it; tinted where there is no score."""
+    grey = np.nan_to_num(light, nan=0.72).clip(0, 0.85)
+    rgb = grey[..., None].repeat(3, axis=2) * 0.75 + 0.36
+    rgb[has_no_score] *= np.divide(to_rgb(NO_DATA), 0.9)  # 0.9 is the grey off the land
+    return image_uri(rgb.clip(0, 1), "jpeg")
+
+
+def _palette_png(codes: Array, colours: Sequence[str]) -> str:
+    """A data URI in which code 0 is transparent, and codes from 1 have the colours."""
     picture = Image.fromarray(codes.astype(np.uint8))
-    picture.putpalette(bytes.fromhex("000000" + "".join(colour[1:] for colour in colours)))
-    picture.save(buffer := io.BytesIO(), "png", transparency=0, compress_level=2)
+    palette_hex = "000000" + "".join(colour[1:] for colour in colours)
+    picture.putpalette(bytes.fromhex(palette_hex))
+    buffer = io.BytesIO()
+    picture.save(buffer, "png", transparency=0, compress_level=2)
     return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
@@ -81,16 +100,26 @@ def _bounds(grid: Grid) -> list[list[float]]:
     return [[south, west], [north, east]]
 
 
-def _marks(shapes: Array, grid: Grid) -> dict[str, Any]:
-    """Outlines while they are few enough to draw quickly; a dot for each in any case."""
-    shapes = shapes[shapely.intersects(shapes, shapely.box(*grid.bounds))]
-    rings = shapely.get_exterior_ring(parts_of(shapes, POLYGON)[0]) if len(shapes) <= _MOST_POINTS / 2 else shapes[:0]
-    rings = shapely.simplify(rings, grid.cell_size[0] / 5)
-    points, ring = shapely.get_coordinates(rings, return_index=True)
-    outlines = (
-        np.split(points[:, ::-1].round().astype(int), np.flatnonzero(np.diff(ring)) + 1)
-        if 0 < len(points) <= _MOST_VERTICES
-        else []
-    )
-    dots = shapely.get_coordinates(shapely.centroid(shapes[:: max(1, -(-len(shapes) // _MOST_POINTS))]))
-    return {"dots": dots[:, ::-1].round().astype(int).tolist(), "outlines": [outline.tolist() for outline in outlines]}
+def _dots(shapes: Array) -> list[list[int]]:
+    """The centre of each shape, or of an even selection if there are very many."""
+    stride = max(1, math.ceil(len(shapes) / _MOST_DOTS))
+    centres = shapely.get_coordinates(shapely.centroid(shapes[::stride]))
+    return _for_leaflet(centres)
+
+
+def _outlines(shapes: Array, grid: Grid) -> list[list[list[int]]]:
+    """The outer ring of each polygon, simplified to a fifth of a cell; none if they are too many to draw quickly."""
+    if len(shapes) > _MOST_OUTLINES:
+        return []
+    polygons, _ = parts_of(shapes, POLYGON)
+    rings = shapely.simplify(shapely.get_exterior_ring(polygons), grid.cell_size[0] / 5)
+    vertices, ring_of_vertex = shapely.get_coordinates(rings, return_index=True)
+    if not 0 < len(vertices) <= _MOST_VERTICES:
+        return []
+    ring_starts = np.flatnonzero(np.diff(ring_of_vertex)) + 1
+    return [_for_leaflet(ring) for ring in np.split(vertices, ring_starts)]
+
+
+def _for_leaflet(points: Array) -> list[list[int]]:
+    """Leaflet takes y before x. Whole metres keep the page small."""
+    return list(points[:, ::-1].round().astype(int).tolist())

@@ -12,8 +12,8 @@ def cache(out: str | Path, *, clear: bool = False) -> int:
     if not Path(out, PRIVATE).is_dir():
         raise OutputError(f"{out} is not a folder of Headscarp's results.")
     with locked(Path(out)):
-        kept = Cache(Path(out, PRIVATE, CACHE))
-        size = kept.size_bytes()
+        factor_cache = Cache(Path(out, PRIVATE, CACHE))
+        size_bytes = factor_cache.size_bytes()
         if clear:
-            kept.prune()
-    return size
+            factor_cache.prune()  # it keeps only what has been used through it, which is nothing
+    return size_bytes

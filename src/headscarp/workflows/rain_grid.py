@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import geopandas as gpd
 import numpy as np
-import pandas as pd
 from pyproj import Transformer
 
 from headscarp.core.arrays import Array
@@ -26,7 +26,9 @@ from headscarp.rain.formats.amounts import parse_amounts
 from headscarp.rain.records import LATER, Records
 from headscarp.rain.variogram import MODELS, Model
 
-_BLOCK = (128, 2048)
+_BLOCK = (128, 2048)  # rows and columns that are computed at once
+_USUAL_MODELS = MODELS[:2]  # spherical and exponential
+_NO_HEIGHT = (*FILL_VALUES, -999)
 _HEIGHT_NAMES = ("elevation", "elevationm", "elev", "altitude", "alt", "height", "z", "海拔高度")
 Drift = Literal["elevation", "linear"]
 
@@ -56,13 +58,15 @@ class RainGrid:
         """Write the field, and on request its variance, in bounded memory."""
         if variance and Path(variance).resolve() == Path(out).resolve():
             raise StudyError("The variance needs a file of its own.\nChange `variance=`.")
-        jobs = [(variance, self._variance, "Kriging variance")] if variance else []
-        for path, function, title in [*jobs, (out, self._rain, "Rain")]:
-            write_raster_file(path, self.like.grid, function, title, self.inputs)
+        if variance:  # first, so that nothing is written if the method has none
+            write_raster_file(variance, self.like.grid, self._variance, "Kriging variance", self.inputs)
+        write_raster_file(out, self.like.grid, self._rain, "Rain", self.inputs)
 
     def _rain(self, tile: Grid) -> Array:
         x, y, drift = self._cells(tile)
-        return self.field.at(x, y, drift) if isinstance(self.field, Kriging) else self.field.at(x, y)
+        if isinstance(self.field, Kriging):
+            return self.field.at(x, y, drift)
+        return self.field.at(x, y)
 
     def _variance(self, tile: Grid) -> Array:
         if not isinstance(self.field, Kriging):
@@ -70,15 +74,20 @@ class RainGrid:
         return self.field.variance(*self._cells(tile))
 
     def _cells(self, tile: Grid) -> tuple[Array, Array, Array | None]:
+        """The x and y of a tile's cell centres in the field's plane, and any drift terms there."""
         if tile.is_north_up and self.plane_crs == tile.crs:
-            x, y = tile.axes()[0], tile.axes()[1][:, None]
+            x, y = tile.axes()
+            y = y[:, None]  # a row and a column broadcast to the whole tile
         else:
-            x, y = tile.centres(*np.mgrid[tile.top : tile.bottom, tile.left : tile.right])
+            rows, columns = np.mgrid[tile.top : tile.bottom, tile.left : tile.right]
+            x, y = tile.centres(rows, columns)
         if self.plane_crs != tile.crs:
             x, y = Transformer.from_crs(tile.crs, self.plane_crs, always_xy=True).transform(x, y)
         if self.drift == "linear":
             return x, y, np.stack(np.broadcast_arrays(x, y), axis=-1)
-        return x, y, self.like.read(tile)[0] if self.drift else None
+        if self.drift == "elevation":
+            return x, y, self.like.read(tile)[0]
+        return x, y, None
 
 
 @checked
@@ -104,58 +113,79 @@ def rain_grid(
         raise StudyError(
             "The method is kriging, which may have a variogram and a drift, or idw, with a power from 0.5 to 8."
         )
-    source, raster, notes = (
-        Source(Path(points), assume_crs=assume_crs, x=x, y=y),
-        Raster.open(replace(parse_source(like), band=parse_source(like).band or 1)),
-        Notes(),
-    )
-    rows = read_features(source, [value], notes)
+    # Files
+    notes = Notes()
+    source = Source(Path(points), assume_crs=assume_crs, x=x, y=y)
+    like_source = parse_source(like)
+    raster = Raster.open(replace(like_source, band=like_source.band or 1))
+    gauges = read_features(source, [value], notes)
     if raster.grid.crs is None and assume_crs:
         raster = raster.assuming(parse_crs(assume_crs))
-    if raster.grid.crs is None and rows.crs is None:
-        notes.add("assumed", source.name, f"neither it nor {raster.source.name} states a CRS, so they share one plane")
-    if rows.crs is None and raster.grid.crs:
-        rows = place(rows, source, raster.grid, notes, REACH_M)
-    in_metres = raster.grid.crs is None or is_true_metres(raster.grid)
-    plane = raster.grid if in_metres else working_grid(raster.grid, local_crs(raster.grid))
-    rows = place(rows, source, plane, notes, REACH_M)
-    mm, state = parse_amounts(rows[source.field(value, rows, "value")], "mm", Records(source), notes)
-    known = state < LATER
-    notes.tally(
-        "left out", source.name, (~known).sum(), "point", f"without an amount (row {listed(rows.index[~known], 5)})"
-    )
+    gauges, plane = _on_plane(gauges, source, raster, notes)
+
+    # The points that can be used
+    value_column = source.field(value, gauges, "value")
+    rain_mm, state = parse_amounts(gauges[value_column], "mm", Records(source), notes)
+    is_usable = state < LATER  # measured, or a trace
+    empty_rows = listed(gauges.index[~is_usable], 5)
+    notes.tally("left out", source.name, (~is_usable).sum(), "point", f"without an amount (row {empty_rows})")
     if drift == "elevation":
-        heights = _heights(rows, source, raster)
-        notes.tally(
-            "left out", source.name, (known & np.isnan(heights)).sum(), "point", "off the DEM and without a height"
-        )
-        known &= ~np.isnan(heights)
-    if not known.any():
+        heights = _heights(gauges, source, raster)
+        lacks_height = is_usable & np.isnan(heights)
+        notes.tally("left out", source.name, lacks_height.sum(), "point", "off the DEM and without a height")
+        is_usable &= ~lacks_height
+    if not is_usable.any():
         raise DataError(f'{source.name} has no point with an amount in "{value}".\nCheck `value=`.')
-    east, north = rows.centroid.get_coordinates().to_numpy()[known].T
+    places = gauges.centroid.get_coordinates().to_numpy()
+    east, north = places[is_usable].T
+    rain_mm = rain_mm[is_usable]
+
+    # The field
+    field: Idw | Kriging
     if method == "idw":
-        field: Idw | Kriging = Idw(east, north, mm[known], power)
+        field = Idw(east, north, rain_mm, power)
     else:
-        terms = heights[known] if drift == "elevation" else np.column_stack([east, north]) if drift else None
-        field = Kriging(
-            east, north, mm[known], [variogram] if isinstance(variogram, str) else variogram or MODELS[:2], terms
-        )
+        drift_terms = None
+        if drift == "elevation":
+            drift_terms = heights[is_usable]
+        elif drift == "linear":
+            drift_terms = np.column_stack([east, north])
+        candidates = [variogram] if isinstance(variogram, str) else variogram
+        field = Kriging(east, north, rain_mm, candidates or _USUAL_MODELS, drift_terms)
         if drift and not field.uses_drift:
             notes.add("warning", source.name, "the points are too few or too alike to fit a drift, so none is used")
-    notes.tally(
-        "repaired", source.name, known.sum() - len(field.values), "point", "at the place of another, averaged with it"
-    )
+    coincident = is_usable.sum() - len(field.values)
+    notes.tally("repaired", source.name, coincident, "point", "at the place of another, averaged with it")
     return RainGrid(field, raster, plane.crs, drift, notes, (*source.files(), raster.source.path))
 
 
-def _heights(rows: pd.DataFrame, source: Source, dem: Raster) -> Array:
+def _on_plane(gauges: gpd.GeoDataFrame, source: Source, like: Raster, notes: Notes) -> tuple[gpd.GeoDataFrame, Grid]:
+    """The points on a grid whose distances are true: the raster's own, or else a local projection of it."""
+    grid = like.grid
+    if grid.crs is None and gauges.crs is None:
+        notes.add("assumed", source.name, f"neither it nor {like.source.name} states a CRS, so they share one plane")
+    if gauges.crs is None and grid.crs:  # their CRS must be settled against the raster's, not the local one
+        gauges = place(gauges, source, grid, notes, REACH_M)
+    has_true_distances = grid.crs is None or is_true_metres(grid)
+    plane = grid if has_true_distances else working_grid(grid, local_crs(grid))
+    return place(gauges, source, plane, notes, REACH_M), plane
+
+
+def _heights(gauges: gpd.GeoDataFrame, source: Source, dem: Raster) -> Array:
     """Each point's stated height, or else the DEM's there."""
-    field = find_column(rows.columns, _HEIGHT_NAMES)
-    heights = parse_numbers(rows[field], source).copy() if field else np.full(len(rows), np.nan)
-    heights[np.isin(heights, (*FILL_VALUES, -999))] = np.nan
-    places = (rows.centroid.to_crs(dem.grid.crs) if dem.grid.crs else rows.centroid).get_coordinates().to_numpy()
-    cells = np.floor(dem.grid.locate(*places.T)).astype(int).T
+    heights = np.full(len(gauges), np.nan)
+    height_column = find_column(gauges.columns, _HEIGHT_NAMES)
+    if height_column:
+        heights = parse_numbers(gauges[height_column], source).copy()
+    heights[np.isin(heights, _NO_HEIGHT)] = np.nan
+
+    centres = gauges.centroid
+    if dem.grid.crs:
+        centres = centres.to_crs(dem.grid.crs)
+    x, y = centres.get_coordinates().to_numpy().T
+    cells = np.floor(dem.grid.locate(x, y)).astype(int).T
     for index in np.flatnonzero(np.isnan(heights)):
         row, column = cells[index].tolist()
-        heights[index] = dem.read(dem.grid.window(row, column, row + 1, column + 1))[0].item()
+        cell = dem.grid.window(row, column, row + 1, column + 1)
+        heights[index] = dem.read(cell)[0].item()
     return heights

@@ -44,17 +44,20 @@ class Delineation:
 
     def polygons(self) -> gpd.GeoDataFrame:
         """Without gaps or overlaps. A plain has the `unit` 0."""
-        return pd.concat(polygons_of(self.units)).sort_values("unit", kind="stable", ignore_index=True)
+        polygons = pd.concat(polygons_of(self.units))
+        return polygons.sort_values("unit", kind="stable", ignore_index=True)
 
     def streams(self, area_m2: float = STREAM_M2) -> gpd.GeoSeries:
         """The lines that drain at least so much ground."""
-        lines = shapely.multilinestrings(stream_lines(self.units.dem, self.workspace, area_m2))
-        return gpd.GeoSeries(shapely.get_parts(shapely.line_merge(lines, directed=True)), crs=self.grid.crs)
+        segments = stream_lines(self.units.dem, self.workspace, area_m2)
+        reaches = shapely.line_merge(shapely.multilinestrings(segments), directed=True)
+        return gpd.GeoSeries(shapely.get_parts(reaches), crs=self.grid.crs)
 
     def write(self, out: str | Path) -> None:
         """A .tif of labels, or else polygons."""
         as_raster = Path(out).suffix.lower() in {".tif", ".tiff"}
-        with result_file(Path(out), self.inputs, is_our_raster if as_raster else is_our_vector) as path:
+        is_ours = is_our_raster if as_raster else is_our_vector
+        with result_file(Path(out), self.inputs, is_ours) as path:
             if as_raster:
                 write_cog(path, self.grid, self.units.labels, "Slope unit; 0 is a plain", whole=True)
             else:
@@ -74,11 +77,14 @@ def slope_units(
     height_unit: str | None = None,
 ) -> Delineation:
     """Cut a DEM into slope units. Without `min_area_m2`, their size is chosen from the terrain."""
-    is_size = min_area_m2 is None or 0 < min_area_m2 < np.inf
-    if not (is_size and 0 <= variance < 1 and height_unit in {None, "m", "ft", "cm"}):
+    is_valid_area = min_area_m2 is None or 0 < min_area_m2 < np.inf
+    if not (is_valid_area and 0 <= variance < 1 and height_unit in {None, "m", "ft", "cm"}):
         raise StudyError("`min_area_m2=` must be above 0, `variance=` from 0 up to 1, and `height_unit=` m, ft or cm.")
-    source, notes, workspace = parse_source(dem), Notes(), Workspace(Path(mkdtemp(prefix="headscarp-")))
-    weakref.finalize(workspace, shutil.rmtree, workspace.folder, ignore_errors=True)
+    source = parse_source(dem)
     source = replace(source, assume_crs=assume_crs or source.assume_crs, inline=False)
+    notes = Notes()
+    workspace = Workspace(Path(mkdtemp(prefix="headscarp-")))
+    weakref.finalize(workspace, shutil.rmtree, workspace.folder, ignore_errors=True)  # the result outlives this call
     area = load_area(source, workspace, notes, height_unit=height_unit)
-    return Delineation(BasinUnits.of(area.dem, workspace, min_area_m2, variance), workspace, notes, source.files())
+    units = BasinUnits.of(area.dem, workspace, min_area_m2, variance)
+    return Delineation(units, workspace, notes, source.files())
