@@ -1,4 +1,15 @@
-"""Headscarp: verified landslide susceptibility maps."""
+"""Headscarp: verified landslide susceptibility maps and storm forecasts.
+
+Each function here does what one command does. docs/tutorial.md shows them at work.
+
+- Susceptibility: `init`, `check`, `run`, `compare`, `apply`, `explain`, `model_table` and `cache`.
+- Storms: `forecast` and `replay`.
+- Rain: `rain_gauges`, `rain_events` and `rain_grid`.
+- Terrain and images: `slope_units`, `ndvi` and `detect`.
+- Synthetic data to try them on: `make_demo`.
+
+A mistake in a file or an option raises `HeadscarpError`, whose message says what to change.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

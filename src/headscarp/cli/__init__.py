@@ -8,6 +8,7 @@ from headscarp.cli.commands import app
 
 
 def main() -> None:
+    """Run the command with the process's own arguments, and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another script must not stop a finished job
         sys.stdout.reconfigure(errors="replace")
     # The libraries' objects all last, and looking through them for cycles is much of a short command's time.

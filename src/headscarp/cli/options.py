@@ -11,16 +11,48 @@ import typer
 
 
 def option(text: str, *names: str, metavar: str | None = None, **more: Any) -> Any:
+    """Declare an option, with its help first.
+
+    Parameters
+    ----------
+    text : str
+        The help.
+    *names : str
+        Its names on the command line, if they are not the argument's own.
+    metavar : str, optional
+        What stands for its value in the help, such as "FILE".
+    **more
+        Passed to `typer.Option`.
+
+    Returns
+    -------
+    typer.models.OptionInfo
+        To annotate the argument with.
+    """
     return typer.Option(*names, help=text, metavar=metavar, **more)
 
 
 def group(text: str | None = None) -> typer.Typer:
+    """Make a group of commands, with plain help and plain tracebacks.
+
+    Parameters
+    ----------
+    text : str, optional
+        The group's help.
+
+    Returns
+    -------
+    typer.Typer
+        Without any commands yet.
+    """
     return typer.Typer(
         help=text, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
     )
 
 
 class Convention(StrEnum):
+    """Whose definition of a rainfall event, or of effective rainfall: Huang and Lu's (2021) or Taiwan's agency's."""
+
     PAPER = "paper"
     AGENCY = "agency"
 
@@ -55,7 +87,18 @@ _RECORD_OPTIONS = {
 
 
 def reading_records(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options that say how to read gauge records. Those that are used arrive in its **reading."""
+    """Give a command the options that say how to read gauge records.
+
+    Parameters
+    ----------
+    command : callable
+        Its last parameter must be ``**reading``, which gets those of the options that a user gives.
+
+    Returns
+    -------
+    callable
+        The command, with the options in its signature.
+    """
 
     @wraps(command)
     def call(**given: Any) -> None:
@@ -72,6 +115,28 @@ def reading_records(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def parse_keep(pairs: list[str] | None) -> dict[str, list[str]]:
+    """Turn each ``--keep FIELD=A,B`` into a study's `keep`.
+
+    Parameters
+    ----------
+    pairs : list of str, or None
+        The option's values.
+
+    Returns
+    -------
+    dict of str to list of str
+        The values to keep, by field.
+
+    Raises
+    ------
+    typer.BadParameter
+        If one has no equals sign.
+
+    Examples
+    --------
+    >>> parse_keep(["type=slide,flow", "checked=1"])
+    {'type': ['slide', 'flow'], 'checked': ['1']}
+    """
     keep = {}
     for pair in pairs or ():
         field, equals, values = pair.partition("=")

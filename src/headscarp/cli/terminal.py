@@ -43,7 +43,17 @@ def attended() -> Iterator[None]:
 
 
 def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False, err: bool = True) -> None:
-    """All but the routine ones, and only so many: the rest are in the results."""
+    """Print a job's notes, up to 40. The rest are in its results.
+
+    Parameters
+    ----------
+    notes : iterable of Note or dict
+        The notes, as objects or as they are in metrics.json.
+    everything : bool, default False
+        Whether to include the routine ones, which only say what was read.
+    err : bool, default True
+        Whether to print them to standard error, and not to standard output.
+    """
     shown = [note if isinstance(note, Note) else Note(**note) for note in notes]
     if not everything:
         shown = [note for note in shown if note.kind != "read"]
@@ -56,6 +66,13 @@ def show_notes(notes: Iterable[Note | dict[str, Any]], everything: bool = False,
 
 
 def show_run(result: Result) -> None:
+    """Print a run's notes, its size, the faults that its audit found, and its AUCs.
+
+    Parameters
+    ----------
+    result : Result
+        From `run`.
+    """
     show_notes(result.metrics["notes"])
     area, samples = result.metrics["area"], result.metrics["samples"]
     counted = "failed units" if result.metrics["units"] else "landslides"
@@ -67,6 +84,13 @@ def show_run(result: Result) -> None:
 
 
 def show_scores(result: Result) -> None:
+    """Print the AUC of each verification beside the baselines', and where the report is.
+
+    Parameters
+    ----------
+    result : Result
+        From `run` or `model_table`.
+    """
     ways = {"storm": "by storm", "random": "at random (optimistic)"}
     for name, row in result.scores.iterrows():
         way = ways.get(name, f"in {name}")
@@ -80,6 +104,13 @@ def show_scores(result: Result) -> None:
 
 
 def show_forecast(result: Result) -> None:
+    """Print the landslides expected, the limits of the rain data, and any exposed assets and incidents.
+
+    Parameters
+    ----------
+    result : Result
+        From `forecast`.
+    """
     metrics = result.metrics
     show_notes(metrics["notes"])
     likely = "no range"
@@ -115,6 +146,13 @@ def _hits_and_misses(incidents: dict[str, Any]) -> str:
 
 
 def show_replay(result: Result) -> None:
+    """Print how many days had each outcome, and how many incidents were on flagged land.
+
+    Parameters
+    ----------
+    result : Result
+        From `replay`.
+    """
     metrics = result.metrics
     show_notes(metrics["notes"])
     days = ", ".join(f"{outcome} {count:,}" for outcome, count in metrics["outcomes"].items())
@@ -124,6 +162,13 @@ def show_replay(result: Result) -> None:
 
 
 def show_comparison(result: Result) -> None:
+    """Print each model's AUC in each verification, at the lowest ratio and without a cost.
+
+    Parameters
+    ----------
+    result : Result
+        From `compare`.
+    """
     from headscarp.pipeline.verification.digest import Digest
 
     show_notes(result.metrics["notes"])

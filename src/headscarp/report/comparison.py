@@ -42,7 +42,17 @@ _ACCURACIES = {
 
 
 def write_comparison_report(folder: Path, record: Record[ComparisonMetrics], comparison: Comparison) -> None:
-    """Write a comparison's page, and its figures as files."""
+    """Write a comparison's page, and its figures as files.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    record : Record of ComparisonMetrics
+        The area, samples and settings that the page reports.
+    comparison : Comparison
+        The rows of comparison.csv, and the small maps.
+    """
     digest = Digest.of(comparison.table)
     means, light = digest.means, comparison.light
     detailed = means[(means["verification"] == digest.main) & (means["model"] == digest.first_model)]

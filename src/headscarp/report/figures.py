@@ -29,7 +29,20 @@ _PANELS_ACROSS = 3  # of response curves
 
 
 def success_picture(test: Verification) -> str:
-    """The success-rate curves of a model and of slope alone."""
+    """Draw the success-rate curves of a model and of slope alone.
+
+    Each is the share of held-out landslides that are caught, against the share of land flagged.
+
+    Parameters
+    ----------
+    test : Verification
+        One way of verifying the model.
+
+    Returns
+    -------
+    str
+        An SVG data URI.
+    """
     figure = Figure(figsize=(4.8, 4.2))
     axes = figure.add_axes((0.15, 0.13, 0.8, 0.83))
     axes.plot([0, 1], [0, 1], color="#999999", linewidth=1, linestyle=":", label="Chance")
@@ -52,6 +65,18 @@ def success_picture(test: Verification) -> str:
 
 
 def reliability_picture(found: Reliability) -> str:
+    """Draw a reliability diagram: the observed rate of landslides against the predicted one.
+
+    Parameters
+    ----------
+    found : Reliability
+        The rates in held-out blocks, in bins.
+
+    Returns
+    -------
+    str
+        An SVG data URI.
+    """
     figure = Figure(figsize=(4.8, 4.2))
     axes = figure.add_axes((0.17, 0.13, 0.78, 0.8))
     expected, observed = np.transpose(found.bins) * 1000  # per 1,000 units
@@ -65,6 +90,18 @@ def reliability_picture(found: Reliability) -> str:
 
 
 def importance_picture(groups: list[Importance]) -> str:
+    """Draw permutation importance as bars, with its standard deviation between folds.
+
+    Parameters
+    ----------
+    groups : list of Importance
+        Groups of related factors, the most important first. The first ten are shown.
+
+    Returns
+    -------
+    str
+        An SVG data URI.
+    """
     shown = groups[:_MOST_GROUPS][::-1]  # bars are drawn from the bottom up
     positions = range(len(shown))
     losses = [group.loss for group in shown]
@@ -86,7 +123,18 @@ def _group_label(group: Importance) -> str:
 
 
 def response_picture(responses: list[Response]) -> str:
-    """How the score, and the landslides themselves, follow each leading factor."""
+    """Draw response curves: how the score, and the observed rate of landslides, follow each leading factor.
+
+    Parameters
+    ----------
+    responses : list of Response
+        One for each panel.
+
+    Returns
+    -------
+    str
+        An SVG data URI.
+    """
     rows = math.ceil(len(responses) / _PANELS_ACROSS)
     figure = Figure(figsize=(10, 3 * rows))
     for index, response in enumerate(responses):
@@ -126,7 +174,18 @@ def _label(text: str, most_characters: int = 26) -> str:
 
 
 def decay_picture(years: list[YearSkill]) -> str:
-    """Skill against years since training, with and without history."""
+    """Draw AUC and kappa against the years since training, with and without landslide history.
+
+    Parameters
+    ----------
+    years : list of YearSkill
+        Both models' skill in each year. Only the tests at 1:1 are shown.
+
+    Returns
+    -------
+    str
+        An SVG data URI.
+    """
     figure = Figure(figsize=(9.6, 3.4), layout="constrained")
     auc_axes, kappa_axes = figure.subplots(1, 2)
     lines = (("history", "With history", _MODEL_COLOUR, "o-"), ("baseline", "Without history", _BASELINE_COLOUR, "s--"))
@@ -144,7 +203,18 @@ def decay_picture(years: list[YearSkill]) -> str:
 
 
 def replay_picture(days: list[ReplayDay]) -> str:
-    """The land flagged each day, over that day's incidents."""
+    """Draw the share of land flagged each day, above that day's incidents.
+
+    Parameters
+    ----------
+    days : list of ReplayDay
+        The days of a replay. Those whose rain is unknown are grey.
+
+    Returns
+    -------
+    str
+        An SVG data URI.
+    """
     figure = Figure(figsize=(9.6, 3.8), layout="constrained")
     land, incidents = figure.subplots(2, sharex=True)
     dates = np.array([day.day.date() for day in days], "datetime64[D]")
@@ -170,7 +240,22 @@ def replay_picture(days: list[ReplayDay]) -> str:
 
 
 def data_uri(figure: Figure, kind: str, **options: Any) -> str:
-    """In SVG, words stay text, so the reader's own fonts show any script."""
+    """Encode a figure, so that a page can hold it.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+        The figure.
+    kind : {"svg", "jpeg", "png"}
+        The format. In SVG, words stay text, so the reader's own fonts show any script.
+    **options
+        Passed to `Figure.savefig`.
+
+    Returns
+    -------
+    str
+        A data URI.
+    """
     if kind == "svg":
         options["metadata"] = {"Date": None}  # with a fixed salt, the same figure then has the same bytes
     buffer = io.BytesIO()
@@ -183,6 +268,20 @@ def data_uri(figure: Figure, kind: str, **options: Any) -> str:
 
 
 def image_uri(pixels: Array, kind: str) -> str:
+    """Encode an array of pixels, so that a page can hold it.
+
+    Parameters
+    ----------
+    pixels : ndarray, shape (rows, columns, 3)
+        Red, green and blue, as floats from 0 to 1 or as uint8.
+    kind : {"jpeg", "png"}
+        The format.
+
+    Returns
+    -------
+    str
+        A data URI.
+    """
     buffer = io.BytesIO()
     encoder_options = {"quality": 88} if kind == "jpeg" else None
     imsave(buffer, pixels, format=kind, pil_kwargs=encoder_options)

@@ -30,7 +30,26 @@ _INCHES, _SMALL_PIXELS = 10, 480  # along a map's longer side
 def class_map(
     backdrop: Backdrop, scores: ScoreMap, breaks: Sequence[float], dots: Array, hatched: Array | None = None
 ) -> str:
-    """The five classes, as a data URI. `dots` has a row of x and y for each place to mark."""
+    """Draw the five susceptibility classes over the hillshade, with a legend and a scale bar.
+
+    Parameters
+    ----------
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    scores : ScoreMap
+        The susceptibility scores.
+    breaks : sequence of float
+        The scores at which the classes 2 to 5 start.
+    dots : ndarray, shape (places, 2)
+        The x and y of each landslide or incident to mark, in the map's CRS.
+    hatched : ndarray of bool, optional
+        The backdrop's pixels to hatch, such as those far from any gauge.
+
+    Returns
+    -------
+    str
+        A JPEG data URI.
+    """
     colours = _PALETTE[classify(scores.overview(backdrop.step), breaks)]
     if hatched is not None:
         rows, columns = np.indices(hatched.shape)
@@ -45,12 +64,38 @@ def class_map(
 
 
 def top_of_rain_scale(rain_mm: Array) -> float:
-    """The millimetres at the dark end of a rain map's colours: its most, but never so few that drizzle looks heavy."""
+    """Choose the rain at the dark end of a map's colours.
+
+    Parameters
+    ----------
+    rain_mm : ndarray
+        The rain to be shown, in mm, with NaN where it is unknown.
+
+    Returns
+    -------
+    float
+        Its maximum in mm, but at least 10, so that drizzle does not look heavy.
+    """
     return max(float(np.nanmax(rain_mm, initial=0)), 10)
 
 
 def rain_map(backdrop: Backdrop, rain_mm: Array, used: Array, unused: Array) -> str:
-    """Rain for each pixel, with rows of x and y for the gauges that were used and those that were not."""
+    """Draw a rain field and its gauges over the hillshade.
+
+    Parameters
+    ----------
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    rain_mm : ndarray
+        The rain at each of the backdrop's pixels, in mm.
+    used, unused : ndarray, shape (gauges, 2)
+        The x and y, in the map's CRS, of the gauges that were used (triangles) and of the others (crosses).
+
+    Returns
+    -------
+    str
+        A JPEG data URI.
+    """
     most_mm = top_of_rain_scale(rain_mm)
     scale, colours = Normalize(0, most_mm), colormaps["GnBu"].with_extremes(bad=NO_DATA)
     figure, axes = _draw(backdrop, colours(scale(np.where(backdrop.is_land, rain_mm, np.nan)))[..., :3])
@@ -65,7 +110,22 @@ def rain_map(backdrop: Backdrop, rain_mm: Array, used: Array, unused: Array) -> 
 
 
 def outcome_maps(backdrop: Backdrop, units: MappingUnits, outcomes: Mapping[str, YearOutcomes]) -> dict[str, str]:
-    """By year, a small map of its hits, misses and false alarms; none if the units are too small to see."""
+    """Draw a small map of each year's hits, misses and false alarms.
+
+    Parameters
+    ----------
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    units : MappingUnits
+        The run's mapping units.
+    outcomes : mapping of str to YearOutcomes
+        What became of each unit, by year. Only a model that is trained on one year has any.
+
+    Returns
+    -------
+    dict of str to str
+        A JPEG data URI by year. It is empty if the units are cells, which are too small to see.
+    """
     thinning = math.ceil(max(backdrop.light.shape) / _SMALL_PIXELS)
     light = backdrop.light[::thinning, ::thinning]
     colours = np.array([to_rgb(colour) for colour in (NO_DATA, *OUTCOME_COLOURS.values())])
@@ -78,7 +138,20 @@ def outcome_maps(backdrop: Backdrop, units: MappingUnits, outcomes: Mapping[str,
 
 
 def small_map(digits: str, light: Array) -> str:
-    """A small map from the class of each land pixel of a hillshade."""
+    """Draw susceptibility classes over a small hillshade.
+
+    Parameters
+    ----------
+    digits : str
+        The class of each land pixel, row by row: "1" to "5", or "0" for no score.
+    light : ndarray, shape (rows, columns)
+        The hillshade, from 0 to 1, with NaN off the land.
+
+    Returns
+    -------
+    str
+        A JPEG data URI.
+    """
     classes = np.zeros(light.shape, np.uint8)
     classes[~np.isnan(light)] = np.frombuffer(digits.encode(), np.uint8) - ord("0")
     return image_uri(_shaded(_PALETTE[classes], light), "jpeg")

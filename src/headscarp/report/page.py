@@ -24,18 +24,52 @@ _MEASURES = {
 
 
 def breaks_of(classes: Sequence[ClassSummary]) -> list[float]:
-    """The scores at which the classes 2 to 5 start."""
+    """Give the class breaks of a map.
+
+    Parameters
+    ----------
+    classes : sequence of ClassSummary
+        Its five classes, from the lowest.
+
+    Returns
+    -------
+    list of float
+        The scores at which the classes 2 to 5 start.
+    """
     return [summary.from_score for summary in classes[1:]]
 
 
 def write_report(folder: Path, template: str, record: Record[Any], **drawn: Any) -> None:
-    """Write a job's report.html. Its template gets the typed `metrics`, their `provenance`, and whatever was drawn."""
+    """Write a job's report.html.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    template : str
+        The name of a file in the package's templates.
+    record : Record
+        The template gets its typed `metrics` and their `provenance`.
+    **drawn
+        Pictures, and anything else that the template uses, by name.
+    """
     metrics = record.metrics
     write_page(folder / REPORT, template, title=metrics.name, metrics=metrics, provenance=record.provenance, **drawn)
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    """Write any page. One that extends base.html needs a `title`, which may be None, and a `provenance`."""
+    """Fill in a template, and write it as one page that works offline.
+
+    Parameters
+    ----------
+    path : Path
+        The file to write.
+    template : str
+        The name of a file in the package's templates.
+    **values
+        All that the template uses; one that is missing is an error. A template that extends base.html needs a `title`,
+        which may be None, and a `provenance`.
+    """
     loader = PackageLoader("headscarp.report")
     environment = Environment(
         loader=loader,
@@ -60,7 +94,15 @@ def write_page(path: Path, template: str, **values: Any) -> None:
 
 
 def save_pictures(folder: Path, pictures: Mapping[str, str]) -> None:
-    """Save a page's pictures, which are data URIs by name, as files beside it."""
+    """Save a page's pictures beside it, as figure-NAME.svg or figure-NAME.jpg.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    pictures : mapping of str to str
+        SVG or JPEG data URIs, by name.
+    """
     for name, uri in pictures.items():
         header, _, content = uri.partition(",")
         suffix = "svg" if "svg" in header else "jpg"

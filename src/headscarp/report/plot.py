@@ -16,6 +16,22 @@ _LEGENDS = {"classes": LEGEND, "applicability": APPLICABILITY_LEGEND}
 
 
 def plot_raster(path: Path, hillshade: Path, axes: Any = None) -> Any:
+    """Draw a raster of results in map coordinates, with a colour bar.
+
+    Parameters
+    ----------
+    path : Path
+        The raster. One that is named "classes" or "applicability" gets that legend.
+    hillshade : Path
+        A raster to draw under it, if that file exists.
+    axes : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+    """
     if axes is None:
         _, axes = pyplot.subplots(figsize=(8, 7))
     legend = _LEGENDS.get(path.stem)

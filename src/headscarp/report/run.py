@@ -33,7 +33,27 @@ def write_run_report(
     units: MappingUnits,
     outcomes: Mapping[str, YearOutcomes],
 ) -> None:
-    """Write a run's page, and its figures as files."""
+    """Write a run's page, and its figures as files.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    record : Record of RunMetrics
+        What the page reports.
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    scores : ScoreMap
+        The susceptibility scores.
+    uncertainty : TiledArray or None
+        The score's standard error, if it was mapped.
+    landslides : ndarray of shapely.Geometry
+        The inventory, in the map's CRS.
+    units : MappingUnits
+        The run's mapping units.
+    outcomes : mapping of str to YearOutcomes
+        What became of each unit, by year. Only a model that is trained on one year has any.
+    """
     metrics, more_layers = record.metrics, []
     breaks = breaks_of(metrics.classes)
     if uncertainty:
@@ -57,7 +77,19 @@ def write_run_report(
 
 
 def write_applied_report(folder: Path, record: Record[AppliedMetrics], backdrop: Backdrop, scores: ScoreMap) -> None:
-    """Write the page of a model's map of another area."""
+    """Write the page of a model's map of another area.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    record : Record of AppliedMetrics
+        What the page reports.
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    scores : ScoreMap
+        The susceptibility scores.
+    """
     breaks = breaks_of(record.metrics.classes)
     web = web_map(backdrop, scores, breaks, np.empty(0, object), "")
     pictures = {"map": class_map(backdrop, scores, breaks, np.empty((0, 2)))}
@@ -65,7 +97,15 @@ def write_applied_report(folder: Path, record: Record[AppliedMetrics], backdrop:
 
 
 def write_table_report(folder: Path, record: Record[TableMetrics]) -> None:
-    """Write the page of a ready table's model, and its figures as files."""
+    """Write the page of a ready table's model, and its figures as files.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    record : Record of TableMetrics
+        What the page reports.
+    """
     pictures = _success_curves(record.metrics.verification)
     save_pictures(folder, pictures)
     write_report(folder, "table.html", record, pictures=pictures)

@@ -35,7 +35,29 @@ def write_sheet(
     notes: Notes,
     checksum: str,
 ) -> None:
-    """Of many landslides it shows an even spread, from the surest to the least sure."""
+    """Write a page that shows detected landslides before and after.
+
+    Of more than 120 it shows an even spread, from the surest to the least sure.
+
+    Parameters
+    ----------
+    path : Path
+        The HTML file to write.
+    landslides : GeoDataFrame
+        The scars, indexed from 0, with `not_before`, `date`, `area_m2` and `confidence`.
+    series : sequence of CorrectedScene
+        The images that they were found in.
+    grid : Grid
+        The grid that the images were compared on.
+    pairs : sequence of PairSummary
+        What was found between each image and the next.
+    agreement : dict or None
+        Precision, recall and F1 against any reference outlines, by area and by count.
+    notes : Notes
+        What was read, assumed, repaired and left out.
+    checksum : str
+        The SHA-256 of the file of landslides, by which a later job can tell whether it has been edited.
+    """
     images = {f"{image.scene.day:%F}": image for image in series}
     stretches = {day: _stretch(image, grid) for day, image in images.items()}
     cards: list[dict[str, Any]] = []

@@ -23,7 +23,21 @@ _NEAR_AND_FAR = (("Near", "#f7f7f7"), ("Far", "#e08214"))
 def write_forecast_report(
     folder: Path, record: Record[ForecastMetrics], backdrop: Backdrop, scores: ScoreMap, overview: RainOverview
 ) -> None:
-    """Write a forecast's page, and its figures as files. The rain shown is the model's first rain factor."""
+    """Write a forecast's page, and its figures as files.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    record : Record of ForecastMetrics
+        What the page reports.
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    scores : ScoreMap
+        The storm's scores.
+    overview : RainOverview
+        Its rain on the backdrop's pixels. The model's first rain factor is the one shown.
+    """
     metrics, rain_mm, is_far = record.metrics, overview.rain_mm[0], overview.is_far
     breaks = breaks_of(metrics.classes)
     used_gauges = _places([gauge for gauge in metrics.gauges if gauge["used"]])
@@ -43,7 +57,15 @@ def write_forecast_report(
 
 
 def write_replay_report(folder: Path, record: Record[ReplayMetrics]) -> None:
-    """Write a replay's page."""
+    """Write a replay's page.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+    record : Record of ReplayMetrics
+        What the page reports.
+    """
     write_report(folder, "replay.html", record, picture=replay_picture(record.metrics.days))
 
 

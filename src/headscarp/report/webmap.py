@@ -37,6 +37,29 @@ def web_map(
     shapes_name: str,
     more: Sequence[dict[str, Any]] = (),
 ) -> dict[str, Any]:
+    """Gather all that the page's script needs to draw the map.
+
+    Parameters
+    ----------
+    backdrop : Backdrop
+        The area's hillshade, which sets the pixels of the maps.
+    scores : ScoreMap
+        The susceptibility scores.
+    breaks : sequence of float
+        The scores at which the classes 2 to 5 start.
+    shapes : ndarray of shapely.Geometry
+        Landslides or incidents to mark, in the map's CRS.
+    shapes_name : str
+        What the map calls them.
+    more : sequence of dict, optional
+        Layers from `class_layer` or `ramp_layer`, to offer beside the class, the score and the applicability.
+
+    Returns
+    -------
+    dict
+        Ready for JSON: `hillshade`, `bounds`, `layers` and `shapes_name`; the shapes' `dots`; and their `outlines`,
+        while those are few enough to draw quickly. Places are [y, x], as Leaflet takes them.
+    """
     score = scores.overview(backdrop.step)
     applicability = scores.applicability_overview(backdrop.step)
     layers = [
@@ -57,6 +80,24 @@ def web_map(
 
 
 def class_layer(name: str, codes: Array, legend: Legend, grid: Grid) -> dict[str, Any]:
+    """Make a layer of classes.
+
+    Parameters
+    ----------
+    name : str
+        What the map calls it.
+    codes : ndarray, shape (rows, columns)
+        Each pixel's place in the legend, from 1; or 0, which is transparent.
+    legend : Legend
+        Each class's label and "#rrggbb" colour.
+    grid : Grid
+        Where the pixels lie.
+
+    Returns
+    -------
+    dict
+        Ready for JSON: `name`, `image` (a PNG data URI), `bounds`, `colours`, `labels` and `is_ramp`.
+    """
     labels, colours = zip(*legend, strict=True)
     return {
         "name": name,
@@ -69,7 +110,30 @@ def class_layer(name: str, codes: Array, legend: Legend, grid: Grid) -> dict[str
 
 
 def ramp_layer(name: str, values: Array, top: float, colours: str, grid: Grid, form: str = "{:.2f}") -> dict[str, Any]:
-    """From 0 to `top`. A click reads a value back from its colour, so each step has its own."""
+    """Make a layer of numbers, on a colour ramp of 100 steps.
+
+    A click on the map reads a value back from its colour, so each step has its own label.
+
+    Parameters
+    ----------
+    name : str
+        What the map calls it.
+    values : ndarray, shape (rows, columns)
+        The numbers. NaN is transparent.
+    top : float
+        The value at the top of the ramp, which starts at 0. Values beyond either end are shown at that end.
+    colours : str
+        The name of a Matplotlib colour map.
+    grid : Grid
+        Where the pixels lie.
+    form : str, default "{:.2f}"
+        The format of a label, with any unit.
+
+    Returns
+    -------
+    dict
+        As from `class_layer`.
+    """
     steps = np.round(values / top * _STEPS).clip(0, _STEPS)
     codes = np.nan_to_num(steps + 1)  # 0 is for no data
     ramp = colormaps[colours]

@@ -29,9 +29,35 @@ def apply(
     factors: Mapping[str, str | Path] | None = None,
     threads: int | None = None,
 ) -> Result:
-    """Map another area with a saved model, at its cell size and with its classes. Nothing there is verified.
+    """Map another area with a saved model, at its cell size and with its classes.
 
-    `factors` gives that area's file for each of the study's maps; any other is read from the study's own file.
+    Nothing there is verified, so look at applicability.tif, which marks the land that is unlike the training data. A
+    model with rain maps its reference storm. docs/results.md has an example.
+
+    Parameters
+    ----------
+    run : str or Path
+        The folder of a `run`.
+    dem : str or Path
+        The other area's DEM.
+    out : str or Path
+        The folder to write in. Earlier results there are replaced only once the new ones are complete.
+    factors : mapping of str to str or Path, optional
+        That area's file for each of the study's maps, by its name under [factors]. Any other is read from the study's
+        own file. Classes are matched between the areas by name.
+    threads : int, optional
+        How many threads to use. The default is all cores. It changes no result.
+
+    Returns
+    -------
+    Result
+        Its `metrics` include the `unlike_training_share` of the land. The folder has susceptibility.tif, classes.tif,
+        probability.tif and applicability.tif, as for `run`, with report.html and metrics.json.
+
+    Raises
+    ------
+    HeadscarpError
+        If the model uses landslide history, images or the study's own polygons; or if a map does not cover the area.
     """
     saved, dem_source, given_maps = SavedRun.open(run), parse_source(dem), factors or {}
     model = saved.model

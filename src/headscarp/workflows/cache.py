@@ -8,7 +8,27 @@ from headscarp.core.store.results import CACHE, PRIVATE, locked
 
 
 def cache(out: str | Path, *, clear: bool = False) -> int:
-    """The cache's size in bytes, before any clearing. Results are never touched."""
+    """Measure, or clear, the factors that a results folder keeps to make its next run faster.
+
+    The results themselves are never touched.
+
+    Parameters
+    ----------
+    out : str or Path
+        The folder of a `run` or of a `compare`.
+    clear : bool, default False
+        Whether to delete the cache.
+
+    Returns
+    -------
+    int
+        The cache's size in bytes, before any clearing.
+
+    Raises
+    ------
+    HeadscarpError
+        If the folder holds no results, or a job is writing there.
+    """
     if not Path(out, PRIVATE).is_dir():
         raise OutputError(f"{out} is not a folder of Headscarp's results.")
     with locked(Path(out)):

@@ -20,7 +20,21 @@ from headscarp.pipeline.study.loading import as_study
 
 @dataclass(frozen=True)
 class StudyCheck:
-    """A study's grid; its landslides on the DEM by period; its static and rain factors; its needs; and what was read."""
+    """What a run of a study would have to work with.
+
+    Attributes
+    ----------
+    grid : Grid
+        The grid that it would be mapped on.
+    landslides : dict of str to int
+        How many landslides lie on the DEM, by the name of each period.
+    factors : list of str
+        The names of its static factors, and then of its rain factors.
+    needs : Needs
+        An estimate of its peak memory and of its disk space.
+    notes : Notes
+        What was read, assumed, repaired and left out.
+    """
 
     grid: Grid
     landslides: dict[str, int]
@@ -30,7 +44,41 @@ class StudyCheck:
 
 
 def check(study: Study | str | Path) -> StudyCheck:
-    """Open every file that a run would, and read all but the rasters' cells. Any mistake that shows raises its error."""
+    r"""Say what a study's files hold and how large its run would be, without running it.
+
+    It opens every file that a run would, and reads all but the rasters' cells. It writes no results.
+
+    Parameters
+    ----------
+    study : Study, str or Path
+        A study, its TOML file, or a folder with a study.toml.
+
+    Returns
+    -------
+    StudyCheck
+        The grid, the landslides in each period, the factors, the memory and disk needed, and the notes.
+
+    Raises
+    ------
+    HeadscarpError
+        At the first mistake that shows without the rasters' cells.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> scratch = tempfile.TemporaryDirectory()
+    >>> folder = Path(scratch.name)
+    >>> import numpy as np, rasterio
+    >>> layout = {"crs": "EPSG:32651", "transform": rasterio.Affine(10, 0, 500_000, 0, -10, 2_700_400)}
+    >>> with rasterio.open(folder / "dem.tif", "w", width=40, height=40, count=1, dtype="float32", **layout) as file:
+    ...     file.write(np.linspace(700, 500, 1600).reshape(40, 40), 1)
+    >>> _ = (folder / "slides.csv").write_text("x,y,year\n500105,2700105,2020\n500305,2700205,2021")
+    >>> inventory = {"path": folder / "slides.csv", "date": "year", "assume_crs": "EPSG:32651"}
+    >>> found = check(Study(area={"dem": folder / "dem.tif"}, inventory=inventory))
+    >>> found.grid.shape, found.landslides
+    ((40, 40), {'2020': 1, '2021': 1})
+    >>> scratch.cleanup()
+    """
     study, notes = as_study(study), Notes()
     planned = plan(study, study.recipe)
     input_files(study.sources())

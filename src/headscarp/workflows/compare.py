@@ -34,10 +34,51 @@ def compare(
     scheduler: str | None = None,
     **choices: Any,
 ) -> Result:
-    """Fit and test every combination, and write comparison.csv and a report. An interrupted comparison resumes.
+    """Compare models, sample ratios, costs of a miss and ways of verifying, as Lai and Tsai (2019) do.
 
-    Keywords are those of the study's [compare]: `models`, `ratios`, `costs`, `verifications` and `test_from`.
-    `estimators` adds any scikit-learn classifiers, by name.
+    Every combination is fitted and tested, beside the default recipe and slope alone. Every landslide cell counts once,
+    so large slides weigh more than in `run`. An interrupted comparison resumes. docs/comparison.md has examples.
+
+    Parameters
+    ----------
+    study : Study, str or Path
+        A study, its TOML file, or a folder with a study.toml.
+    out : str or Path
+        The folder to write in. Earlier results there are replaced only once the new ones are complete.
+    estimators : mapping of str to scikit-learn classifier, optional
+        More models to compare, by name.
+    threads : int, optional
+        How many threads to use. The default is all cores. It changes no result.
+    scheduler : str, optional
+        The address of a Dask cluster whose workers share these files. It changes no result.
+    **choices
+        These override the study's [compare]:
+
+        - `models`, a list of "forest", "tree", "bayes" and "logistic". The default is all four.
+        - `ratios`, the non-landslide samples for each landslide cell. The default is [1, 4, 7, 10].
+        - `costs`, what a miss costs over what a false alarm costs. The default is ten, from 1 to 70,000.
+        - `verifications`, a list of "random", "space", "time" and "event". The default is all that the data allow.
+        - `test_from`, the first day of the later periods that "time" is tested on.
+
+    Returns
+    -------
+    Result
+        The folder has report.html, metrics.json and comparison.csv, with a row for each fit and test:
+
+        - `model`, `ratio`, `cost`, `verification`, `train` and `test`; whether that test is `optimistic`; and whether
+          this is the `cost_chosen_in_training`.
+        - `auc`, the four counts of the confusion matrix, the overall, user's and producer's accuracies, and `kappa`.
+        - `landslides_in_class_1` to `landslides_in_class_5`, as shares.
+
+    Raises
+    ------
+    HeadscarpError
+        If the study or a choice has a mistake, or the data allow none of the verifications.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Improving GIS-based landslide susceptibility assessments with multi-temporal remote
+    sensing and machine learning. Sensors 19(17), 3717. https://doi.org/10.3390/s19173717
     """
     study = as_study(study)
     chosen = validated(CompareSection, study.compare.model_dump(exclude_defaults=True) | choices)

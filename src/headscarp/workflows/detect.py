@@ -35,7 +35,22 @@ _USUAL_LEAST_PIXELS = 4
 
 @dataclass(frozen=True)
 class Detection:
-    """`pairs` has a row for each two dates, and `agreement` is there if reference outlines were given."""
+    """The landslides that were found in a series of images.
+
+    Attributes
+    ----------
+    landslides : GeoDataFrame
+        A polygon for each scar: `not_before` and `date`, the days of the two images; `area_m2`; and `confidence`, which
+        is 0.5 at the threshold and rises towards 1, and is not a probability.
+    pairs : DataFrame
+        A row for each image and the next: `not_before`, `date`, the `threshold` in standard deviations, the
+        `clear_share` of the area that could be compared, the number of `landslides`, and their `area_m2`.
+    agreement : dict or None
+        Given reference outlines: "precision", "recall" and "f1", under "area" and under "count". By count, an outline
+        is matched if a quarter of it is covered.
+    notes : Notes
+        What was read, assumed, repaired and left out.
+    """
 
     landslides: gpd.GeoDataFrame
     pairs: pd.DataFrame
@@ -54,9 +69,39 @@ def detect(
     reference: str | Path | None = None,
     **options: Any,
 ) -> Detection:
-    """Map the landslides between each image and the next. Given `out`, write them, and a sheet beside them (.html).
+    """Map the landslides between each image and the next, by change detection.
 
-    Scars are at least `min_area_m2`, by default four pixels. Other keywords are those of [[images]].
+    The images are corrected for relief and normalised to the earliest, as in `ndvi`. A scar is a patch of steep,
+    vegetated land that became both barer and redder than the land that looked like it before. Felled forest, new roads
+    and quarries look the same, so check the result by eye. docs/imagery.md has examples.
+
+    Parameters
+    ----------
+    images : sequence of str, Path or mapping
+        Two or more images, each with its own date, in any order. Each is given as for `ndvi`.
+    dem : str or Path
+        The DEM. Only the part of the images that it covers is searched.
+    out : str or Path, optional
+        A vector file, such as a .gpkg, to write the landslides to. A page of before-and-after pictures goes beside it,
+        with the suffix .html. A file that has been edited since is never replaced.
+    min_slope_deg : float, default 10
+        Land that is gentler than this, in degrees, is taken for deposit or river bed.
+    min_area_m2 : float, optional
+        The smallest scar, in square metres. The default is four pixels.
+    reference : str or Path, optional
+        A vector file of mapped landslide polygons, to measure precision and recall against.
+    **options
+        As for `ndvi`. They hold for every image that does not have its own.
+
+    Returns
+    -------
+    Detection
+        The landslides, a summary of each pair of images, and any agreement with the reference.
+
+    Raises
+    ------
+    HeadscarpError
+        If there are not two dates, two images share one, or the images do not overlap the DEM.
     """
     # Files
     notes, entries = Notes(), images_of(images, options)

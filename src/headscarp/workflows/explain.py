@@ -18,10 +18,32 @@ from headscarp.pipeline.verification.importance import drivers
 
 
 def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.DataFrame:
-    """What drives the score at a place, given in the map's CRS or as longitude and latitude.
+    """Say what drives a run's susceptibility score at one place.
 
-    Each row is a group of related factors, with the `effect` on the score of its being as it is there and not as on
-    stable land drawn at random. The score itself is in `attrs`. The study's files must be where they were.
+    Related factors are taken together. A group's effect is the place's score, less its mean score when that group takes
+    the values of random non-landslide samples. Rain is held at the run's reference storm. The study's files must be
+    where they were, and unchanged. docs/tutorial.md has a worked example.
+
+    Parameters
+    ----------
+    run : str or Path
+        The folder of a `run`.
+    x, y : float
+        The place, in the CRS of the run's maps.
+    lonlat : bool, default False
+        Whether `x` and `y` are instead a longitude and a latitude, in degrees.
+
+    Returns
+    -------
+    DataFrame
+        A row for each group, the strongest first: its leading `factor`; that factor's `value` there, as text; the
+        group's `effect`, which is positive if it raises the score; and a list of the factors that go `with` it. The
+        score itself, from 0 to 1, is in ``attrs["score"]``.
+
+    Raises
+    ------
+    HeadscarpError
+        If the map has no score there, or the study's files have changed.
     """
     saved = SavedRun.open(run)
     grid = saved.grid()

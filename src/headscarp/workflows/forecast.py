@@ -49,11 +49,74 @@ def forecast(
     threads: int | None = None,
     **records: Any,
 ) -> Result:
-    """Forecast the storm from `start` to `end`, and write the results to a folder.
+    """Map the landslides to expect from one storm, with a saved run.
 
-    The rain is that of the run's own records; or of `rain`, which is gauge records or one raster of the total; or a
-    uniform `total_mm`. `scale` multiplies it. Other keywords (`unit`, `timezone`, ...) say how to read the records.
-    `assets` are ranked by the land within `reach_m`. `incidents`, filtered by `keep`, are counted as hits or misses.
+    Nothing is refitted, and the run's class breaks and alert class are kept. Land of that class or above is "flagged".
+    The rain is that of the run's own gauge records, of `rain`, or a uniform `total_mm`. docs/tutorial.md has a worked
+    example, and docs/storm-desk.md says how to use forecasts through a season.
+
+    Parameters
+    ----------
+    run : str or Path
+        The folder of a `run` whose study had rain.
+    out : str or Path
+        The folder to write in. Earlier results there are replaced only once the new ones are complete.
+    start, end : str, date or datetime, optional
+        The storm, in the study's local time, as "2025-07-28" or "2025-07-28 14:00". A bare date as `end` includes that
+        day. Both are needed, except with `total_mm`.
+    rain : str, Path or a sequence of them, optional
+        Files of gauge records, or one raster of the storm's total in mm. By default the run's records are read again.
+    stations : str or Path, optional
+        A table or vector file with the coordinates of gauges that the run does not know.
+    total_mm : float, optional
+        In place of `rain`, a what-if storm: this many mm everywhere, from `start` to `end` or else in 24 hours.
+    wettest_day_mm : float, optional
+        The what-if storm's wettest 24 hours, in mm. By default it is the total times the square root of a day's share
+        of the duration.
+    scale : float, default 1
+        A factor on the rain, above 0 and at most 10.
+    assets : str, Path or a sequence of them, optional
+        Vector files or tables of villages, roads or other assets, to rank by the highest score within `reach_m`.
+    reach_m : float, default 100
+        How far from an asset slopes count, in metres, up to 10,000.
+    incidents : str or Path, optional
+        A vector file or table of reported landslides, to count as hits or misses. If they are dated, only those during
+        the storm count.
+    incident_date : str, optional
+        The incidents' field with the day or time, if its name is unusual.
+    keep : mapping of str to sequence, optional
+        Use only the incidents with these values, by field, as in ``{"type": ["slide", "flow"]}``.
+    report : bool, default True
+        Whether to write report.html and its figures.
+    threads : int, optional
+        How many threads to use. The default is all cores. It changes no result.
+    **records
+        How to read gauge records where they differ from the run's: the keys of a study's [rain], such as `unit`,
+        `timezone` and `stamps`. docs/rain.md lists them.
+
+    Returns
+    -------
+    Result
+        Its `metrics` include `expected_landslides`, their likely `expected_range`, and the `flagged_share` of the land.
+        The folder has susceptibility.tif, classes.tif, probability.tif and applicability.tif, as for `run`, and
+        metrics.json. These tables are there when they apply:
+
+        - gauges.csv: `station`, `x`, `y`, the share of hours `known`, `status`, whether it was `used`, its
+          `last_report`, and its rain in mm.
+        - assets.csv: `rank`, `name`, `file`, `row`, `class`, and the `highest_score`, `expected_landslides` and
+          `flagged_share` within reach.
+        - incidents.csv: `time` if they are dated, `x`, `y`, `score`, `outcome` (hit, miss or unknown) and
+          `distance_m` to flagged land.
+        - units.csv, for slope units or other polygons: `unit`, `score`, `class` and `probability`.
+
+    Raises
+    ------
+    HeadscarpError
+        If the run had no rain, the arguments do not describe one storm, or too little of the storm's rain is known.
+
+    See Also
+    --------
+    replay : Forecast each day of a past season.
     """
     saved = SavedRun.open_for_storms(run)
     model, study = saved.model, saved.site.study

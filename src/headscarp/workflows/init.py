@@ -7,7 +7,42 @@ from headscarp.pipeline.study.drafting import draft_study
 
 
 def init(folder: str | Path, out: str | Path | None = None) -> Path:
-    """Write a commented study.toml for a folder, in it or at `out`, and return its path. No file is replaced."""
+    r"""Draft a commented study file for a folder of data.
+
+    Each file's role is guessed from its name and contents, and each guess is marked GUESS. Check those, and then call
+    `check` on the draft.
+
+    Parameters
+    ----------
+    folder : str or Path
+        Holds one area's DEM, landslides and any other maps or rain records. Its subfolders are searched too.
+    out : str or Path, optional
+        The file to write. The default is study.toml in `folder`.
+
+    Returns
+    -------
+    Path
+        The study file.
+
+    Raises
+    ------
+    HeadscarpError
+        If that file exists, since none is ever replaced; or if nothing looks like a DEM, or like landslides.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> scratch = tempfile.TemporaryDirectory()
+    >>> folder = Path(scratch.name)
+    >>> import numpy as np, rasterio
+    >>> layout = {"crs": "EPSG:32651", "transform": rasterio.Affine(10, 0, 500_000, 0, -10, 2_700_400)}
+    >>> with rasterio.open(folder / "dem.tif", "w", width=40, height=40, count=1, dtype="float32", **layout) as file:
+    ...     file.write(np.linspace(700, 500, 1600).reshape(40, 40), 1)
+    >>> _ = (folder / "landslides.csv").write_text("lon,lat\n123.001,24.414")
+    >>> [line for line in init(folder).read_text().splitlines() if line.endswith("GUESS")]
+    ['dem = "dem.tif"  # GUESS', 'path = "landslides.csv"  # GUESS']
+    >>> scratch.cleanup()
+    """
     study = Path(out or Path(folder, "study.toml"))
     if study.exists():
         raise OutputError(f"{study} exists.\nDelete it, or name another with `out=`.")

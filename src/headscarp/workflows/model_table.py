@@ -34,10 +34,42 @@ def model_table(
     coordinates: str | Path | None = None,
     threads: int | None = None,
 ) -> Result:
-    """Fit the default model to a row for each unit. A unit has slid if its `label` is true or above 0.
+    """Fit and verify the default model on a table with a row for each mapping unit.
 
-    Every other column is a factor, but for ids, coordinates and those to `ignore`; text and `categories` are classes.
-    Whole `group`s are held out, or else blocks, if the table or a file of `coordinates` has places.
+    Every column is a factor, but for the label, ids, coordinates, those to `ignore`, and any that gives the label away
+    (an AUC over 0.97 alone). Cross-validation holds out whole groups, or else spatial blocks if the units have places.
+    Random folds are always tested too, and are optimistic. docs/slope-units.md has an example.
+
+    Parameters
+    ----------
+    table : str or Path
+        A table or vector file.
+    out : str or Path
+        The folder to write in. Earlier results there are replaced only once the new ones are complete.
+    label : str
+        The column that is true, "yes" or above 0 where a unit slid. Rows without a label are left out.
+    ignore : sequence of str, optional
+        Columns that are no factors.
+    categories : sequence of str, optional
+        Columns of numbers that stand for classes. Text always does.
+    group : str, optional
+        A column, such as the catchment, whose values are held out whole.
+    coordinates : str or Path, optional
+        A table or vector file with the units' places, which shares a column of ids with `table`.
+    threads : int, optional
+        How many threads to use. The default is all cores. It changes no result.
+
+    Returns
+    -------
+    Result
+        Its `scores` are the held-out AUCs. The folder has report.html, metrics.json, model.headscarp and scores.csv.
+        That has each unit's ids, its `row`, whether it `slid` (1 or 0), its `score` from the model of all the units,
+        and its `held_out_score`: from groups or blocks if there are any, and else from the random folds.
+
+    Raises
+    ------
+    HeadscarpError
+        If a named column is missing, none is left to learn from, or fewer than three units slid or did not.
     """
     source = replace(parse_source(table), inline=False)
     places = parse_source(coordinates) if coordinates else None

@@ -27,7 +27,19 @@ _LEVELS = 4096  # finer than any sensor, and it makes a file half the size
 
 @dataclass(frozen=True)
 class Ndvi:
-    """A fitted correction. Pixels are computed when they are asked for."""
+    """An image with its corrections fitted. Pixels are computed when they are asked for.
+
+    Attributes
+    ----------
+    corrected : CorrectedScene
+        The image and the fitted corrections.
+    grid : Grid
+        The grid of the pixels: the image's own, projected to metres if the correction for relief needs that.
+    notes : Notes
+        What was read, assumed, repaired and left out.
+    inputs : list of Path
+        The files that were read, which `write` will not replace.
+    """
 
     corrected: CorrectedScene
     grid: Grid
@@ -35,11 +47,35 @@ class Ndvi:
     inputs: list[Path]
 
     def values(self, name: str = "ndvi") -> Array:
-        """The whole of "ndvi", "red" or "nir", with NaN where it is unknown."""
+        """Compute the whole of the NDVI, or of one corrected band.
+
+        Parameters
+        ----------
+        name : {"ndvi", "red", "nir"}, default "ndvi"
+            What to compute.
+
+        Returns
+        -------
+        ndarray of float32, shape (rows, columns)
+            NDVI to a part in 4,096, or the band after its scale and offset; NaN where it is unknown.
+        """
         return whole_raster(self.grid, self._reader(name), _BLOCK)
 
     def write(self, out: str | Path, name: str = "ndvi") -> None:
-        """Write "ndvi", "red" or "nir" as a Cloud Optimized GeoTIFF, in bounded memory."""
+        """Write the NDVI, or one corrected band, as a Cloud Optimized GeoTIFF, in bounded memory.
+
+        Parameters
+        ----------
+        out : str or Path
+            The file to write.
+        name : {"ndvi", "red", "nir"}, default "ndvi"
+            What to write.
+
+        Raises
+        ------
+        HeadscarpError
+            If a file that Headscarp did not write would be replaced.
+        """
         write_raster_file(out, self.grid, self._reader(name), f"Corrected {name}", self.inputs)
 
     def _reader(self, name: str) -> Callable[[Grid], Array]:
@@ -52,9 +88,64 @@ class Ndvi:
 def ndvi(
     image: GivenImage, dem: str | Path | None = None, *, reference: GivenImage | None = None, **options: Any
 ) -> Ndvi:
-    """NDVI on the image's grid: corrected for relief given a `dem`, and normalised given a `reference` image.
+    """Compute NDVI that is comparable across slopes and dates.
 
-    Other keywords are those of [[images]]. Band numbers, `scale`, `offset` and `saturated` hold for the reference too.
+    Masked and saturated pixels are no data, and so, given a DEM, are slopes in their own shadow. Cast shadows are not
+    modelled. docs/imagery.md has the details.
+
+    Parameters
+    ----------
+    image : str, Path or mapping
+        A multi-band file, or a product's folder or metadata file; or a mapping with its `path` and any of `options`.
+    dem : str or Path, optional
+        With it, each band gets a Minnaert topographic correction.
+    reference : str, Path or mapping, optional
+        Another image, to which this one is normalised through pseudo-invariant features. Band numbers, `scale`,
+        `offset`, `saturated` and `assume_crs` hold for it too. Give it as a mapping to state its own date, sun or mask.
+    **options
+        What the metadata does not say, as under a study's [[images]]:
+
+        - `red` and `nir`: each band's number, from 1, or its file.
+        - `date`: the day that it was taken.
+        - `sun_elevation` and `sun_azimuth`, in degrees; the azimuth is clockwise from north.
+        - `scale` and `offset`: a value is its number times `scale`, plus `offset`. Give one, or one for each band.
+        - `saturated`: the number of a saturated pixel.
+        - `mask`: a raster that is not 0 under cloud, or Landsat's QA_PIXEL or Sentinel-2's SCL.
+        - `assume_crs`: the CRS of a file that states none.
+
+    Returns
+    -------
+    Ndvi
+        Gives the pixels as `values`. Nothing is written until its `write` is called.
+
+    Raises
+    ------
+    HeadscarpError
+        If it is not clear which bands are red and near infrared, or if a `dem` is given and neither the sun's position
+        nor the date is known.
+
+    References
+    ----------
+    Minnaert, M. (1941). The reciprocity principle in lunar photometry. Astrophysical Journal 93, 403-410.
+
+    Schott, J. R., Salvaggio, C. and Volchok, W. J. (1988). Radiometric scene normalization using pseudoinvariant
+    features. Remote Sensing of Environment 26, 1-16.
+
+    Examples
+    --------
+    A pixel of forest and one of bare soil, without any correction:
+
+    >>> import tempfile
+    >>> scratch = tempfile.TemporaryDirectory()
+    >>> folder = Path(scratch.name)
+    >>> import rasterio
+    >>> red, nir = [[500, 1500]], [[3500, 2500]]
+    >>> layout = {"crs": "EPSG:32651", "transform": rasterio.Affine(10, 0, 500_000, 0, -10, 2_700_000)}
+    >>> with rasterio.open(folder / "image.tif", "w", width=2, height=1, count=2, dtype="uint16", **layout) as file:
+    ...     file.write(np.array([red, nir], np.uint16))
+    >>> ndvi(folder / "image.tif", red=1, nir=2).values().tolist()
+    [[0.75, 0.25]]
+    >>> scratch.cleanup()
     """
     shared = {
         key: value

@@ -35,7 +35,23 @@ Drift = Literal["elevation", "linear"]
 
 @dataclass(frozen=True)
 class RainGrid:
-    """A fitted `field` and the raster whose grid it is wanted on. Cells are computed when they are asked for."""
+    """A fitted rain field, and the raster whose grid it is wanted on. Cells are computed when they are asked for.
+
+    Attributes
+    ----------
+    field : Idw or Kriging
+        The interpolator. A `Kriging` has the `variogram` that was used.
+    like : Raster
+        The raster that gives the grid and, for a drift with elevation, the heights.
+    plane_crs : str or None
+        The CRS that distances are measured in: the raster's own if that is in true metres, and else a local one.
+    drift : {"elevation", "linear"} or None
+        The drift that was asked for.
+    notes : Notes
+        What was read, assumed, repaired and left out.
+    inputs : tuple of Path
+        The files that were read, which `write` will not replace.
+    """
 
     field: Idw | Kriging
     like: Raster
@@ -46,16 +62,49 @@ class RainGrid:
 
     @property
     def leave_one_out_rmse(self) -> float:
+        """The root mean square error of leave-one-out cross-validation, in mm; NaN with only one gauge."""
         return self.field.leave_one_out_rmse()
 
     def values(self) -> Array:
+        """Interpolate the rain to every cell.
+
+        Returns
+        -------
+        ndarray of float32, shape (rows, columns)
+            In mm, and never negative.
+        """
         return whole_raster(self.like.grid, self._rain, _BLOCK)
 
     def variance(self) -> Array:
+        """Compute the kriging variance at every cell.
+
+        Returns
+        -------
+        ndarray of float32, shape (rows, columns)
+            In mm².
+
+        Raises
+        ------
+        HeadscarpError
+            If the method is not kriging.
+        """
         return whole_raster(self.like.grid, self._variance, _BLOCK)
 
     def write(self, out: str | Path, variance: str | Path | None = None) -> None:
-        """Write the field, and on request its variance, in bounded memory."""
+        """Write the field as a Cloud Optimized GeoTIFF, in bounded memory.
+
+        Parameters
+        ----------
+        out : str or Path
+            The file for the rain, in mm.
+        variance : str or Path, optional
+            Another file, for the kriging variance in mm².
+
+        Raises
+        ------
+        HeadscarpError
+            If a file that Headscarp did not write would be replaced, or a variance is asked of IDW.
+        """
         if variance and Path(variance).resolve() == Path(out).resolve():
             raise StudyError("The variance needs a file of its own.\nChange `variance=`.")
         if variance:  # first, so that nothing is written if the method has none
@@ -104,10 +153,60 @@ def rain_grid(
     x: str | None = None,
     y: str | None = None,
 ) -> RainGrid:
-    """Interpolate the column `value` of some points to the grid of the raster `like`.
+    r"""Interpolate rain at gauges to the grid of a raster, by kriging or inverse distance weighting (IDW).
 
-    Kriging fits a spherical or exponential variogram, unless given a model to fit or a whole `Variogram`. With
-    `drift="elevation"`, `like` must be a DEM. IDW weights by distance to the `power`.
+    Gauges at one place are averaged. Distances are in metres even on a grid in degrees. Points and a raster that both
+    lack a CRS are taken to share one plane.
+
+    Parameters
+    ----------
+    points : str or Path
+        A table or vector file with a row for each gauge.
+    value : str
+        The column with the rain, in mm. Rows without an amount are left out.
+    like : str or Path
+        A raster with the wanted grid. With ``drift="elevation"`` it must be a DEM.
+    method : {"kriging", "idw"}, default "kriging"
+        Without a `drift`, the kriging is ordinary kriging.
+    variogram : {"spherical", "exponential", "gaussian"} or headscarp.rain.Variogram, optional
+        For kriging: a model to fit, or a whole variogram to use as it is. By default a spherical and an exponential one
+        are fitted by restricted maximum likelihood, and the likelier is taken.
+    drift : {"elevation", "linear"}, optional
+        For kriging: let the mean follow elevation (external drift), or a plane in x and y (universal kriging). A
+        gauge's elevation is taken from a column with a usual name for it, or else from `like`.
+    power : float, default 2
+        For IDW: weights fall with distance to this power, from 0.5 to 8.
+    assume_crs : str, optional
+        The CRS of either file if it states none, such as "EPSG:3826".
+    x, y : str, optional
+        The columns with x or longitude, and with y or latitude, if their names are unusual.
+
+    Returns
+    -------
+    RainGrid
+        The fitted field. Nothing is written until its `write` is called.
+
+    Raises
+    ------
+    HeadscarpError
+        If no point has an amount, the points lie far from the raster, or the options do not suit the method.
+
+    Examples
+    --------
+    Gauges in the first and the last of five cells:
+
+    >>> import tempfile
+    >>> scratch = tempfile.TemporaryDirectory()
+    >>> folder = Path(scratch.name)
+    >>> import rasterio
+    >>> layout = {"crs": "EPSG:32651", "transform": rasterio.Affine(1000, 0, 500_000, 0, -1000, 2_701_000)}
+    >>> with rasterio.open(folder / "like.tif", "w", width=5, height=1, count=1, dtype="uint8", **layout) as file:
+    ...     file.write(np.ones((1, 5), np.uint8), 1)
+    >>> _ = (folder / "gauges.csv").write_text("x,y,mm\n500500,2700500,100\n504500,2700500,200")
+    >>> rain = rain_grid(folder / "gauges.csv", "mm", folder / "like.tif", method="idw", assume_crs="EPSG:32651")
+    >>> rain.values().round().tolist()
+    [[100.0, 110.0, 150.0, 190.0, 200.0]]
+    >>> scratch.cleanup()
     """
     if not 0.5 <= power <= 8 or (method == "idw" and (drift or variogram)):
         raise StudyError(

@@ -41,9 +41,51 @@ def replay(
     threads: int | None = None,
     **records: Any,
 ) -> Result:
-    """Score each day from the rain of the `window_days` that end with it, and write replay.csv and a report.
+    """Forecast each of some past days, and count hits and false alarms against reported incidents.
 
-    A day has an alert if at least `alert_share` of the land is flagged. The other options are those of `forecast`.
+    A day has an alert if enough of the land is flagged, that is, in the run's alert class or above. Its outcome is
+    "hit" (an alert and incidents), "miss" (incidents only), "false alarm" (an alert only), "quiet" (neither) or, if its
+    rain is not known, "unknown". docs/storm-desk.md has an example.
+
+    Parameters
+    ----------
+    run : str or Path
+        The folder of a `run` whose study had rain.
+    out : str or Path
+        The folder to write in. Earlier results there are replaced only once the new ones are complete.
+    start, end : str, date or datetime
+        The first day and the last, in the study's local time. They may span at most 366 days.
+    incidents : str or Path
+        A vector file or table of reported landslides, with their days.
+    incident_date : str, optional
+        The incidents' field with the day or time, if its name is unusual.
+    keep : mapping of str to sequence, optional
+        Use only the incidents with these values, by field, as in ``{"type": ["slide", "flow"]}``.
+    rain : str, Path or a sequence of them, optional
+        Files of gauge records. By default the run's records are read again.
+    stations : str or Path, optional
+        A table or vector file with the coordinates of gauges that the run does not know.
+    window_days : int, default 3
+        Each day is scored from the rain of this many days that end with it, from 1 to 30.
+    alert_share : float, default 0.01
+        The least share of the land flagged that makes an alert, above 0 and at most 1.
+    threads : int, optional
+        How many threads to use. The default is all cores. It changes no result.
+    **records
+        How to read gauge records where they differ from the run's: the keys of a study's [rain], such as `unit`,
+        `timezone` and `stamps`. docs/rain.md lists them.
+
+    Returns
+    -------
+    Result
+        Its `metrics` count the days by outcome (`outcomes`), and the incidents on flagged land (`hits`) and elsewhere
+        (`misses`). The folder has report.html, metrics.json and replay.csv, whose rows are `day`, `outcome`,
+        `flagged_share`, `incidents`, `hits`, `misses` and the number of `gauges` used.
+
+    Raises
+    ------
+    HeadscarpError
+        If the run had no rain, `rain` is a raster, or the incidents have no dates.
     """
     if not (1 <= window_days <= 30 and 0 < alert_share <= 1):
         raise StudyError("`window_days=` must be from 1 to 30 days, and `alert_share=` above 0 and at most 1.")

@@ -27,7 +27,19 @@ from headscarp.units.polygons import polygons_of
 
 @dataclass(frozen=True)
 class Delineation:
-    """Its arrays are in a temporary folder, for as long as it is in use."""
+    """The slope units of a DEM. Their arrays are in a temporary folder, for as long as this is in use.
+
+    Attributes
+    ----------
+    units : BasinUnits
+        Has their `count`, the `min_area_m2` that was used, and the circular `variance` of aspect inside them.
+    workspace : Workspace
+        The temporary folder.
+    notes : Notes
+        What was read, assumed, repaired and left out.
+    inputs : list of Path
+        The DEM's files, which are never replaced.
+    """
 
     units: BasinUnits
     workspace: Workspace
@@ -36,25 +48,60 @@ class Delineation:
 
     @property
     def grid(self) -> Grid:
+        """The grid of the labels, in metres. It is the DEM's own unless that had to be projected."""
         return self.units.dem.grid
 
     def labels(self) -> Array:
-        """From 1, with 0 on plains and -1 where the DEM has no data."""
+        """Read the unit of every cell.
+
+        Returns
+        -------
+        ndarray of int, shape (rows, columns)
+            Units count from 1. Plains (under 2 degrees) are 0, and cells where the DEM has no data are -1.
+        """
         return self.units.labels(self.grid)
 
     def polygons(self) -> gpd.GeoDataFrame:
-        """Without gaps or overlaps. A plain has the `unit` 0."""
+        """Outline the units, without gaps or overlaps.
+
+        Returns
+        -------
+        GeoDataFrame
+            A polygon for each unit and each plain, with `unit` (0 for a plain), `plain` and `area_m2`.
+        """
         polygons = pd.concat(polygons_of(self.units))
         return polygons.sort_values("unit", kind="stable", ignore_index=True)
 
     def streams(self, area_m2: float = STREAM_M2) -> gpd.GeoSeries:
-        """The lines that drain at least so much ground."""
+        """Extract the stream network by flow accumulation.
+
+        Parameters
+        ----------
+        area_m2 : float, default 500,000
+            The least contributing area of a stream, in square metres. A small DEM with no large basin gets less.
+
+        Returns
+        -------
+        GeoSeries
+            Lines that run downstream, from one junction to the next.
+        """
         segments = stream_lines(self.units.dem, self.workspace, area_m2)
         reaches = shapely.line_merge(shapely.multilinestrings(segments), directed=True)
         return gpd.GeoSeries(shapely.get_parts(reaches), crs=self.grid.crs)
 
     def write(self, out: str | Path) -> None:
-        """A .tif of labels, or else polygons."""
+        """Write the units.
+
+        Parameters
+        ----------
+        out : str or Path
+            A .tif or .tiff for the labels, or a vector file, such as a .gpkg, for the polygons.
+
+        Raises
+        ------
+        HeadscarpError
+            If a file that Headscarp did not write would be replaced.
+        """
         as_raster = Path(out).suffix.lower() in {".tif", ".tiff"}
         is_ours = is_our_raster if as_raster else is_our_vector
         with result_file(Path(out), self.inputs, is_ours) as path:
@@ -64,6 +111,18 @@ class Delineation:
                 write_vector(polygons_of(self.units), path)
 
     def write_streams(self, out: str | Path) -> None:
+        """Write the streams, as `streams` gives them by default.
+
+        Parameters
+        ----------
+        out : str or Path
+            A vector file, such as a .gpkg.
+
+        Raises
+        ------
+        HeadscarpError
+            If a file that Headscarp did not write would be replaced.
+        """
         with result_file(Path(out), self.inputs, is_our_vector) as path:
             write_vector(gpd.GeoDataFrame(geometry=self.streams()), path)
 
@@ -76,7 +135,55 @@ def slope_units(
     assume_crs: str | None = None,
     height_unit: str | None = None,
 ) -> Delineation:
-    """Cut a DEM into slope units. Without `min_area_m2`, their size is chosen from the terrain."""
+    """Cut a DEM into slope units: each is one side of a valley, between a divide and a drainage line.
+
+    Small half-basins are cut from the flow directions, and joined where that loses the least uniformity of aspect. The
+    DEM need not fit in memory. docs/slope-units.md has the details.
+
+    Parameters
+    ----------
+    dem : str or Path
+        A raster of elevations.
+    min_area_m2 : float, optional
+        The smallest unit, in square metres. By default it is the size at which the circular variance of aspect inside
+        the units reaches 0.15.
+    variance : float, default 0.1
+        A larger hillside stays in one piece while the circular variance of its aspect, from 0 up to 1, is below this.
+    assume_crs : str, optional
+        The DEM's CRS if it states none, such as "EPSG:3826".
+    height_unit : {"m", "ft", "cm"}, optional
+        The unit of the elevations. By default it is the one that the file states, or else metres.
+
+    Returns
+    -------
+    Delineation
+        Gives the units as `labels` or `polygons`. Nothing is written until its `write` is called.
+
+    Raises
+    ------
+    HeadscarpError
+        If the DEM cannot be read or has no CRS, or an option is out of range.
+
+    Examples
+    --------
+    A straight valley of 400 by 400 m has two sides:
+
+    >>> import tempfile
+    >>> scratch = tempfile.TemporaryDirectory()
+    >>> folder = Path(scratch.name)
+    >>> import rasterio
+    >>> rows, columns = np.mgrid[:40, :40]
+    >>> heights = 500 + 5 * abs(columns - 19.5) - rows
+    >>> layout = {"crs": "EPSG:32651", "transform": rasterio.Affine(10, 0, 500_000, 0, -10, 2_700_400)}
+    >>> with rasterio.open(folder / "dem.tif", "w", width=40, height=40, count=1, dtype="float32", **layout) as file:
+    ...     file.write(heights, 1)
+    >>> found = slope_units(folder / "dem.tif", min_area_m2=20_000)
+    >>> found.polygons()[["unit", "area_m2"]]
+       unit  area_m2
+    0     1  80000.0
+    1     2  80000.0
+    >>> scratch.cleanup()
+    """
     is_valid_area = min_area_m2 is None or 0 < min_area_m2 < np.inf
     if not (is_valid_area and 0 <= variance < 1 and height_unit in {None, "m", "ft", "cm"}):
         raise StudyError("`min_area_m2=` must be above 0, `variance=` from 0 up to 1, and `height_unit=` m, ft or cm.")
