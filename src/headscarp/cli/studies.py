@@ -8,6 +8,7 @@ import typer
 import headscarp
 from headscarp.cli.options import Out, Threads, option
 from headscarp.cli.terminal import attended, show_notes
+from headscarp.core.errors import listed
 
 RunFolder = Annotated[Path, typer.Argument(help="The folder of a run.", metavar="RUN_DIR")]
 
@@ -35,6 +36,7 @@ def check(study: Annotated[Path, typer.Argument(help="The study file.")]) -> Non
     if len(found.landslides) > 1:
         by_period = ", ".join(f"{period}: {count:,}" for period, count in found.landslides.items())
         typer.echo(f"By period: {by_period}")
+    typer.echo(f"{len(found.factors):,} factors: {listed(found.factors)}.")
     typer.echo(f"A run needs {found.needs}.")
 
 

@@ -5,7 +5,7 @@ A missing neighbour continues the line from the opposite one, so cells at edges 
 
 import numpy as np
 
-from headscarp.core.arrays import Array, kernel, unmasked, step
+from headscarp.core.arrays import Array, kernel, step, unmasked
 
 CellSize = float | tuple[float, float]  # width and height
 

@@ -81,6 +81,8 @@ class Ndvi:
     def _reader(self, name: str) -> Callable[[Grid], Array]:
         if name == "ndvi":
             return lambda tile: np.round(self.corrected.ndvi(tile) * _LEVELS) / _LEVELS
+        if name not in ROLES:
+            raise StudyError(f'There is no band "{name}".\nChoose "ndvi", "red" or "nir".')
         return lambda tile: self.corrected.read(tile)[ROLES.index(name)]
 
 

@@ -18,6 +18,7 @@ from headscarp.pipeline.rainfall.choice import choose_rain
 from headscarp.pipeline.runs.job import open_job
 from headscarp.pipeline.runs.metrics.replay import ReplayMetrics
 from headscarp.pipeline.runs.saved import SavedRun
+from headscarp.pipeline.study.loading import checked
 from headscarp.rain.windows import When, parse_window
 from headscarp.report.storms import write_replay_report
 from headscarp.result import Result
@@ -25,6 +26,7 @@ from headscarp.result import Result
 _TABLE = "replay.csv"
 
 
+@checked
 def replay(
     run: str | Path,
     out: str | Path,

@@ -116,9 +116,11 @@ def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], b
         If `out` cannot be written, or if an input or a file that is not Headscarp's would be lost.
     """
     if out.resolve() in {path.resolve() for path in inputs}:
-        raise OutputError(f"{out} is one of this job's inputs.\nChoose another `out=`.")
+        raise OutputError(f"{out} is one of this job's inputs.\nChoose another file to write.")
     if out.is_dir() or (out.exists() and out.stat().st_size and not is_ours(out)):
-        raise OutputError(f"{out} exists, and is not as Headscarp wrote it.\nChoose another `out=`, or delete it.")
+        raise OutputError(
+            f"{out} exists, and is not as Headscarp wrote it.\nChoose another file to write, or delete it."
+        )
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=out.parent, prefix=".headscarp-") as folder:
@@ -126,7 +128,9 @@ def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], b
             files = sorted(Path(folder).iterdir(), key=lambda file: file.name == out.name)  # the result itself last
             in_the_way = [file.name for file in files if out.with_name(file.name).exists()]
             if in_the_way and not out.exists():
-                raise OutputError(f"{listed(in_the_way)} beside {out} would be replaced.\nChoose another `out=`.")
+                raise OutputError(
+                    f"{listed(in_the_way)} beside {out} would be replaced.\nChoose another file to write."
+                )
             for file in files:
                 file.replace(out.with_name(file.name))
                 out.with_name(f"{file.name}.aux.xml").unlink(missing_ok=True)

@@ -19,7 +19,7 @@ from headscarp.core.tasks import Memo
 from headscarp.inventory import Footprints, Period
 from headscarp.inventory.changes import KINDS, YearlyInventory
 from headscarp.pipeline.factors.factor import Factor
-from headscarp.pipeline.factors.spec import Cost, FactorInputs, FactorSpec
+from headscarp.pipeline.factors.spec import BuildCost, FactorInputs, FactorSpec
 from headscarp.pipeline.factors.stack import LATEST, FactorStack, Layer
 from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.rainfall.fields import RainField
@@ -73,8 +73,8 @@ class HistorySpec(FactorSpec):
         return bool(self.rain)
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost()
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost()
 
     @override
     def inspect(self, grid: Grid, observed: Observations, notes: Notes) -> Sequence[str]:

@@ -26,7 +26,7 @@ from headscarp.io.source import Source
 from headscarp.io.tables import is_table
 from headscarp.io.vectors import place, read_vector
 from headscarp.pipeline.factors.factor import Factor
-from headscarp.pipeline.factors.spec import Cost, FactorInputs, FactorSpec
+from headscarp.pipeline.factors.spec import BuildCost, FactorInputs, FactorSpec
 from headscarp.pipeline.factors.stack import FactorStack, Layer
 from headscarp.pipeline.inputs.area import Area, note_fill_values
 from headscarp.pipeline.inputs.observations import Observations
@@ -79,8 +79,8 @@ class MapSpec(FactorSpec):
         return (self.name,)
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost(planes=1)
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost(rasters=1)
 
     @override
     def inspect(self, grid: Grid, observed: Observations, notes: Notes) -> Sequence[str]:

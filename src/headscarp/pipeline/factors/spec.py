@@ -18,26 +18,26 @@ from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.rainfall.gauges import GaugeSource
 
 _ROUTING_BYTES = 45  # of memory, for each cell of a window that is being routed
-_ROUTING_PLANES = 3
+_ROUTING_RASTERS = 3
 
 
 @dataclass(frozen=True)
-class Cost:
+class BuildCost:
     """The disk space and memory that it takes to build some factors or mapping units.
 
     Attributes
     ----------
-    planes : float
+    rasters : float
         Disk space, as a number of float32 rasters the size of the study's grid.
     memory_bytes : int
         Peak memory beyond what every run needs.
     """
 
-    planes: float = 0
+    rasters: float = 0
     memory_bytes: int = 0
 
     @classmethod
-    def of_routing(cls, grid: Grid, basin_m2: float) -> "Cost":
+    def of_routing(cls, grid: Grid, basin_m2: float) -> "BuildCost":
         """Estimate the cost of flow routing, which holds whole basins in memory.
 
         Parameters
@@ -49,12 +49,12 @@ class Cost:
 
         Returns
         -------
-        Cost
+        BuildCost
             Its memory grows with the number of threads, since each routes a window of its own.
         """
         windows = Squares.of(grid, basin_m2).rounds()[0]
         cells_at_once = min(len(windows), thread_count()) * max(window.size for window in windows)
-        return cls(_ROUTING_PLANES, _ROUTING_BYTES * cells_at_once)
+        return cls(_ROUTING_RASTERS, _ROUTING_BYTES * cells_at_once)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class FactorSpec(ABC):
         return False
 
     @abstractmethod
-    def cost(self, grid: Grid) -> Cost:
+    def cost(self, grid: Grid) -> BuildCost:
         """Estimate what it takes to build, without opening a file.
 
         Parameters
@@ -124,7 +124,7 @@ class FactorSpec(ABC):
 
         Returns
         -------
-        Cost
+        BuildCost
             Its disk space and memory.
         """
 

@@ -13,7 +13,7 @@ from headscarp.core.notes import Notes
 from headscarp.core.store import TiledArray, Workspace
 from headscarp.hydrology.streams import STREAM_M2, stream_lines
 from headscarp.pipeline.factors.factor import Factor
-from headscarp.pipeline.factors.spec import Cost, FactorInputs, FactorSpec
+from headscarp.pipeline.factors.spec import BuildCost, FactorInputs, FactorSpec
 from headscarp.pipeline.factors.stack import FactorStack, Layer
 from headscarp.pipeline.inputs.observations import Observations
 from headscarp.terrain import Distance
@@ -44,8 +44,8 @@ class LocalTerrainSpec(FactorSpec):
         return self.local
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost()
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost()
 
     @override
     def build(self, inputs: FactorInputs) -> FactorStack:
@@ -79,9 +79,9 @@ class MultiscaleTerrainSpec(FactorSpec):
         return tuple(name for sigma_m in self.scales_m for name in _names_at(sigma_m))
 
     @override
-    def cost(self, grid: Grid) -> Cost:
+    def cost(self, grid: Grid) -> BuildCost:
         planes = [len(MEASURES) / scale.step**2 for scale in self._scales(grid)]
-        return Cost(sum(planes) + _MOMENT_PLANES) if planes else Cost()
+        return BuildCost(sum(planes) + _MOMENT_PLANES) if planes else BuildCost()
 
     @override
     def inspect(self, grid: Grid, observed: Observations, notes: Notes) -> Sequence[str]:
@@ -115,8 +115,8 @@ class StreamDistanceSpec(FactorSpec):
         return ("stream_distance",)
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost.of_routing(grid, STREAM_M2)
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost.of_routing(grid, STREAM_M2)
 
     @override
     def build(self, inputs: FactorInputs) -> FactorStack:

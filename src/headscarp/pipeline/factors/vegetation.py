@@ -24,7 +24,7 @@ from headscarp.io.fingerprint import fingerprint
 from headscarp.io.inputs import require_overlap
 from headscarp.io.rasters import WARP_BLOCK
 from headscarp.pipeline.factors.factor import Factor
-from headscarp.pipeline.factors.spec import Cost, FactorInputs, FactorSpec
+from headscarp.pipeline.factors.spec import BuildCost, FactorInputs, FactorSpec
 from headscarp.pipeline.factors.stack import FactorStack, Layer
 from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.study import Study
@@ -55,8 +55,8 @@ class VegetationSpec(FactorSpec):
         return (NDVI,)
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost(planes=len(self.study.all_images()))
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost(rasters=len(self.study.all_images()))
 
     @override
     def inspect(self, grid: Grid, observed: Observations, notes: Notes) -> Sequence[str]:

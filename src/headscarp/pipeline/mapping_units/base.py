@@ -11,7 +11,7 @@ from headscarp.core.arrays import Array
 from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
 from headscarp.core.store import TiledArray, Workspace
-from headscarp.pipeline.factors.spec import Cost
+from headscarp.pipeline.factors.spec import BuildCost
 from headscarp.pipeline.factors.stack import FactorStack
 from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.inputs.observations import Observations
@@ -214,7 +214,7 @@ class UnitsSpec(ABC):
     local_data: ClassVar[str | None] = None
     tell_deposits: ClassVar[bool] = False
 
-    def cost(self, grid: Grid) -> Cost:
+    def cost(self, grid: Grid) -> BuildCost:
         """Estimate what they take to build, without opening a file.
 
         Parameters
@@ -224,10 +224,10 @@ class UnitsSpec(ABC):
 
         Returns
         -------
-        Cost
+        BuildCost
             Their disk space and memory.
         """
-        return Cost()
+        return BuildCost()
 
     def inspect(self, grid: Grid, notes: Notes) -> None:
         """Raise any error of `build` that shows without reading a raster's cells.

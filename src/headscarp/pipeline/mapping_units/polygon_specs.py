@@ -15,7 +15,7 @@ from headscarp.core.shapes import Spans
 from headscarp.core.store import TiledArray, Workspace
 from headscarp.io.source import Source
 from headscarp.io.vectors import read_vector
-from headscarp.pipeline.factors.spec import Cost
+from headscarp.pipeline.factors.spec import BuildCost
 from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.mapping_units.base import UnitsSpec
 from headscarp.pipeline.mapping_units.polygons import MAX_UNITS, Polygons
@@ -46,8 +46,8 @@ class SlopeUnitsSpec(UnitsSpec):
     min_share: float
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost.of_routing(grid, MAIN_STREAM * (self.min_area_m2 or _USUAL_UNIT_M2))
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost.of_routing(grid, MAIN_STREAM * (self.min_area_m2 or _USUAL_UNIT_M2))
 
     @override
     def build(self, area: Area, workspace: Workspace, notes: Notes) -> Polygons:
@@ -84,8 +84,8 @@ class OwnPolygonsSpec(UnitsSpec):
     local_data: ClassVar[str] = "polygons of units"
 
     @override
-    def cost(self, grid: Grid) -> Cost:
-        return Cost(planes=2)  # the labels are float64
+    def cost(self, grid: Grid) -> BuildCost:
+        return BuildCost(rasters=2)  # the labels are float64
 
     @override
     def inspect(self, grid: Grid, notes: Notes) -> None:

@@ -51,7 +51,7 @@ class Polygons(MappingUnits):
         The cells of each unit. Units are numbered from 0 here, and from 1 in files.
     min_share : float
         The share of a unit, from 0 to 1, that landslides must cover in a period for it to have failed.
-    least_area_m2 : float or None
+    cut_to_area_m2 : float or None
         The least area that slope units were cut to, in square metres.
     outlines : callable or None
         Gives their polygons, some at a time. Units that are read back from a saved run have none, so they can be mapped
@@ -60,7 +60,7 @@ class Polygons(MappingUnits):
 
     zones: Zones
     min_share: float
-    least_area_m2: float | None = None
+    cut_to_area_m2: float | None = None
     outlines: Outlines | None = None
 
     counted = "failed units"
@@ -100,7 +100,7 @@ class Polygons(MappingUnits):
     @property
     @override
     def min_area_m2(self) -> float | None:
-        return self.least_area_m2
+        return self.cut_to_area_m2
 
     @override
     def assessed(self, area: Area) -> TiledArray:

@@ -13,7 +13,7 @@ from headscarp.pipeline.preparation.plan import Plan
 
 _BASE_BYTES = 700 << 20  # of memory, whatever the area
 _THREAD_BYTES = 200 << 20  # more for each thread
-_PLANE_BYTES = 4  # a cell
+_RASTER_BYTES = 4  # a cell
 _RESULT_BYTES = 40  # a cell: scores, drafts and the finished rasters
 _GIB = 2**30
 
@@ -55,9 +55,9 @@ class Needs:
             The plan's parts are built one after another, so only the largest counts for memory.
         """
         costs = [*(spec.cost(grid) for spec in plan.factors), plan.units.cost(grid)]
-        planes = 1 + sum(cost.planes for cost in costs)  # with the DEM
+        rasters = 1 + sum(cost.rasters for cost in costs)  # with the DEM
         memory_bytes = _BASE_BYTES + _THREAD_BYTES * thread_count() + max(cost.memory_bytes for cost in costs)
-        return cls(memory_bytes, int(grid.size * (_PLANE_BYTES * planes + _RESULT_BYTES)))
+        return cls(memory_bytes, int(grid.size * (_RASTER_BYTES * rasters + _RESULT_BYTES)))
 
     def __str__(self) -> str:
         return f"about {self.memory_bytes / _GIB:.1f} GiB of memory and {self.disk_bytes / _GIB:.2g} GiB of disk"

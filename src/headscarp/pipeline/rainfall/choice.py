@@ -58,7 +58,7 @@ class RainInput:
         What will be read.
     open : callable
         Takes the area's Grid, a Workspace and Notes, and gives the RainSource.
-    clock : RainSection or None
+    zone_settings : RainSection or None
         The settings that hold the local time zone, if any is named.
     is_series : bool
         Whether it can tell one day from the next, as gauge records can and a single total cannot.
@@ -66,18 +66,18 @@ class RainInput:
 
     files: list[Source]
     open: Callable[[Grid, Workspace, Notes], RainSource]
-    clock: RainSection | None
+    zone_settings: RainSection | None
     is_series: bool = False
 
     @property
     def local_zone(self) -> str | None:
         """The time zone that the forecast works in."""
-        return self.clock.local_zone if self.clock else None
+        return self.zone_settings.local_zone if self.zone_settings else None
 
     @property
     def local_offset_s(self) -> float | None:
         """That zone's standard offset from UTC, in seconds."""
-        return self.clock.local_offset_s if self.clock else None
+        return self.zone_settings.local_offset_s if self.zone_settings else None
 
 
 def choose_rain(

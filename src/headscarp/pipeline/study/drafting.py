@@ -208,11 +208,11 @@ class _Draft:
         free = [file for file in self.files if file not in self.used]
         records = [file for file in free if _is_named(file, _RAIN) and is_table(Source(file))]
         stations = [file for file in free if _is_named(file, _STATIONS) and file in self.features]
+        if not records:
+            return []
         lines = ["[rain]", f"records = {self._use_all(records)}  # GUESS"]
         if stations:
             lines.append(f"stations = {self._use(stations[0])}  # GUESS")
-        if not records:
-            return []
         if is_dated_to_the_day:
             return lines
         return ["# Rain needs landslides with days or events:", *(f"# {line}" for line in lines)]

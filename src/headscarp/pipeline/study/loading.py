@@ -138,8 +138,9 @@ def _check_argument(name: str, value: object, validator: TypeAdapter[Any]) -> No
     try:
         validator.validate_python(value)
     except ValidationError as error:
-        wanted = " or ".join(problem["msg"].removeprefix("Input should be ") for problem in error.errors())
-        raise StudyError(f"`{name}=` cannot be {str(value)[:40]!r}: {wanted}.") from None
+        choices = [problem["ctx"]["expected"] for problem in error.errors() if problem["type"] == "literal_error"]
+        wanted = " or ".join(choices) or "a path"
+        raise StudyError(f"`{name}=` cannot be {str(value)[:40]!r}. Give {wanted}.") from None
 
 
 def _explain(problem: Any, top_level_form: str = "[{}]") -> str:

@@ -88,7 +88,7 @@ def _one_of(known: Any) -> AfterValidator:
 
 File = Annotated[Path, AfterValidator(_beside_study)]
 Crs = Annotated[str, BeforeValidator(_epsg_as_text), _accepted_by(parse_crs)]
-Zone = Annotated[str, _accepted_by(standard_offset_s)]  # a time zone
+TimeZone = Annotated[str, _accepted_by(standard_offset_s)]
 When = Annotated[str, BeforeValidator(_date_as_text)]  # a day or a time
 Band = Annotated[int, Field(ge=1)] | File  # a band's number, or its own file
 Ratio = Annotated[float, BeforeValidator(_ratio_as_number), Field(ge=0.1, le=100)]
@@ -264,7 +264,7 @@ class RecordsOptions(Readable):
     value: str | None = None
     unit: Literal["mm", "in", "cm", "0.1mm"] | None = None
     stamps: Literal["end", "start"] | None = None
-    timezone: Zone | None = None
+    timezone: TimeZone | None = None
     omits_dry: bool = False
 
     def records_of(self, path: Path, section: str | None) -> Records:
@@ -317,7 +317,7 @@ class RainSection(RecordsOptions):
 
     records: OneOrMore[Annotated[RecordsFile, BeforeValidator(_as_table)]]
     stations: FileOrPath | None = None
-    local_timezone: Zone | None = None
+    local_timezone: TimeZone | None = None
     rule: Literal["paper", "agency"] = "paper"
     rte: Literal["paper", "agency"] = "paper"
 
