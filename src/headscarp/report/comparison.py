@@ -11,7 +11,7 @@ from headscarp.pipeline.runs.metrics.others import ComparisonMetrics
 from headscarp.pipeline.training.classes import LEGEND
 from headscarp.pipeline.verification.comparison import Comparison
 from headscarp.pipeline.verification.digest import Digest
-from headscarp.report.figures import data_uri
+from headscarp.report.embedding import data_uri
 from headscarp.report.maps import small_map
 from headscarp.report.page import save_pictures, write_report
 

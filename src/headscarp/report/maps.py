@@ -17,11 +17,12 @@ from headscarp.pipeline.mapping.scores import ScoreMap
 from headscarp.pipeline.mapping_units.base import MappingUnits
 from headscarp.pipeline.training.classes import LEGEND, classify
 from headscarp.pipeline.verification.years import OUTCOMES, YearOutcomes
-from headscarp.report.figures import INK, data_uri, image_uri
+from headscarp.report.embedding import data_uri, image_uri
 
 #: The colour of each outcome on the maps of a year's hits and misses.
 OUTCOME_COLOURS = dict(zip(OUTCOMES, ("#f2f5e6", "#fee391", "#d7301f", "#2166ac"), strict=True))
 #: The colour of sea, and of land without a score.
+INK = "#1f2428"
 NO_DATA = "#c9d6e0"
 _PALETTE = np.array([to_rgb(colour) for colour in (NO_DATA, *(colour for _, colour in LEGEND))], np.float32)
 _INCHES, _SMALL_PIXELS = 10, 480  # along a map's longer side

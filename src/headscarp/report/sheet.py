@@ -16,7 +16,7 @@ from headscarp.imagery import CorrectedScene
 from headscarp.imagery.correction import sample_windows, sampled
 from headscarp.imagery.detection import PairSummary
 from headscarp.pipeline.runs.job import Provenance
-from headscarp.report.figures import image_uri
+from headscarp.report.embedding import image_uri
 from headscarp.report.page import write_page
 
 _MOST_SHOWN = 120  # landslides

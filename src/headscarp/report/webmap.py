@@ -19,7 +19,7 @@ from headscarp.io.styles import Legend
 from headscarp.pipeline.mapping.backdrop import Backdrop
 from headscarp.pipeline.mapping.scores import ScoreMap
 from headscarp.pipeline.training.classes import APPLICABILITY_LEGEND, LEGEND, classify
-from headscarp.report.figures import image_uri
+from headscarp.report.embedding import image_uri
 from headscarp.report.maps import NO_DATA
 
 _STEPS = 100  # of a ramp

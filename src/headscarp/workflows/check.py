@@ -10,10 +10,11 @@ from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
 from headscarp.io.inputs import input_files
 from headscarp.pipeline.factors.factor import require_distinct
-from headscarp.pipeline.inputs.area import grid_of, survey_outline
+from headscarp.pipeline.inputs.area import survey_outline
 from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import plan
+from headscarp.pipeline.preparation.static import grid_of
 from headscarp.pipeline.study import Study
 from headscarp.pipeline.study.loading import as_study
 

@@ -16,7 +16,6 @@ from headscarp.io.projections import crs_name, is_in_feet, vertical_unit, workin
 from headscarp.io.rasters import FILL_VALUES, WARP_BLOCK, Raster
 from headscarp.io.source import Source
 from headscarp.io.vectors import read_vector
-from headscarp.pipeline.study import Study
 
 _METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048, "cm": 0.01}
 _DEM_FILL_VALUES = (*FILL_VALUES, -999.0, 32767.0, 65535.0)  # other rasters may hold these as real values
@@ -143,25 +142,6 @@ class Area:
         """
         land = self.land(tile)
         return land & self.surveyed.covers(tile) if self.surveyed else land
-
-
-def grid_of(study: Study) -> tuple[Grid, Dem]:
-    """Work out a study's grid from its DEM's header. No cell is read.
-
-    Parameters
-    ----------
-    study : Study
-        Its [area] names the DEM, and perhaps a CRS and a cell size.
-
-    Returns
-    -------
-    grid : Grid
-        North-up, and in true metres.
-    dem : Dem
-        The opened DEM.
-    """
-    dem = Dem.open(study.dem_source(), study.area.height_unit)
-    return working_grid(dem.raster.grid, study.area.crs, study.area.cell_size), dem
 
 
 def load_area(

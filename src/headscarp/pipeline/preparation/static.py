@@ -1,16 +1,38 @@
 """Carry out a plan as far as its static factors."""
 
+from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
+from headscarp.io.projections import working_grid
 from headscarp.pipeline.factors.factor import require_distinct
 from headscarp.pipeline.factors.spec import FactorInputs
 from headscarp.pipeline.factors.stack import FactorStack
-from headscarp.pipeline.inputs.area import Area, grid_of, load_area
+from headscarp.pipeline.inputs.area import Area, Dem, load_area
 from headscarp.pipeline.inputs.observations import Landslides
 from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import Plan
 from headscarp.pipeline.rainfall.gauges import GaugeSource
+from headscarp.pipeline.study import Study
+
+
+def grid_of(study: Study) -> tuple[Grid, Dem]:
+    """Work out a study's grid from its DEM's header. No cell is read.
+
+    Parameters
+    ----------
+    study : Study
+        Its [area] names the DEM, and perhaps a CRS and a cell size.
+
+    Returns
+    -------
+    grid : Grid
+        North-up, and in true metres.
+    dem : Dem
+        The opened DEM.
+    """
+    dem = Dem.open(study.dem_source(), study.area.height_unit)
+    return working_grid(dem.raster.grid, study.area.crs, study.area.cell_size), dem
 
 
 def open_area(plan: Plan, workspace: Workspace, notes: Notes) -> Area:

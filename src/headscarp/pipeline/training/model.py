@@ -1,15 +1,20 @@
 """A fitted model with all that its scores need to mean something. It knows no site, so it can map another."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from headscarp.core.arrays import Array
-from headscarp.models.base import Classifier
-from headscarp.models.calibration import Calibration
-from headscarp.models.envelope import Envelope
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.rainfall.fields import UniformRain
 from headscarp.pipeline.study import Recipe
+
+if TYPE_CHECKING:  # scikit-learn is slow to import, and `check` fits nothing
+    from headscarp.models.base import Classifier
+    from headscarp.models.calibration import Calibration
+    from headscarp.models.envelope import Envelope
 
 
 @dataclass(frozen=True)
