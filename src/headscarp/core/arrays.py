@@ -172,5 +172,5 @@ def unmasked(values: Array) -> Array:
         A plain array as it is; a masked one as float32.
     """
     if isinstance(values, np.ma.MaskedArray):
-        return np.asarray(values.astype(np.float32).filled(np.nan))
+        return np.asarray(np.ma.filled(values.astype(np.float32), np.nan))
     return np.asarray(values)
