@@ -20,6 +20,7 @@ from headscarp.pipeline.mapping_units.base import MappingUnits
 from headscarp.pipeline.training.classes import LEGEND, classify
 from headscarp.pipeline.training.model import TrainedModel
 
+# The fields that an asset's name is looked for in.
 _NAME_FIELDS = (
     "name",
     "名稱",
@@ -40,9 +41,31 @@ _CLASS_NAMES = np.array(["No forecast", *(name for name, _ in LEGEND)])
 def rank_assets(
     sources: Sequence[Source], reach_m: float, scores: ScoreMap, model: TrainedModel, units: MappingUnits, notes: Notes
 ) -> pd.DataFrame:
-    """The rows of assets.csv: by the highest score within reach, since a slope fails onto what lies near it.
+    """Rank assets by the highest score within reach, since a slope fails onto what lies near it.
 
-    Assets without a score come last, and get no rank.
+    Reach is plain distance on the map: runout is not modelled. Ties go to the asset with more expected landslides.
+
+    Parameters
+    ----------
+    sources : sequence of Source
+        Files of points, lines or polygons.
+    reach_m : float
+        How far around each asset to look, in metres.
+    scores : ScoreMap
+        The forecast.
+    model : TrainedModel
+        Gives the classes, the alert score and the calibration.
+    units : MappingUnits
+        The units that were scored.
+    notes : Notes
+        Gets what was read and left out.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows of assets.csv, with the most exposed first: "rank", from 1; the asset's "name", "file" and "row" in
+        that file; the "class" of its highest score; and the columns of `scores_under` for the land within reach. Assets
+        without a score come last, and get no rank.
     """
     assets = pd.concat([_read_assets(source, scores.grid, notes) for source in sources], ignore_index=True)
     shapes = assets.pop("shape").to_numpy()

@@ -25,7 +25,32 @@ def read_incidents(
     grid: Grid,
     notes: Notes,
 ) -> gpd.GeoDataFrame:
-    """The incidents on the map, each with an `x` and a `y`. If they are dated, only those in the window."""
+    """Read the reported incidents that lie on the map and belong to a storm.
+
+    Parameters
+    ----------
+    source : Source
+        The file of incidents.
+    date : str or None
+        The field of their dates. With None, one with a usual name is taken, if there is any.
+    keep : mapping or None
+        By field, the values of the rows to keep.
+    window : tuple of (datetime, datetime) or None
+        The storm's start and end, in local standard time. Dated incidents are kept only if they are known to the day or better,
+        and overlap it. With None, or without a date field, all are kept.
+    local_offset_s : float or None
+        How many seconds local standard time is ahead of UTC, if that is known, for times that state their zone.
+    grid : Grid
+        The grid of the map.
+    notes : Notes
+        Gets what was assumed and left out.
+
+    Returns
+    -------
+    geopandas.GeoDataFrame
+        Their shapes, with the "x" and "y" of a point on each, in metres in the grid's CRS. Dated ones also have a
+        "start" and an "end".
+    """
     found = read_landslides([source], grid, notes, date or ANY_DATE, keep, local_offset_s)
     if "start" not in found:
         notes.add("assumed", source.name, "it has no date field, so all its incidents belong to this storm")
@@ -42,7 +67,24 @@ def read_incidents(
 
 
 def check_incidents(incidents: gpd.GeoDataFrame, scores: ScoreMap, alert_score: float) -> pd.DataFrame:
-    """The rows of incidents.csv: each one's score, its `outcome` (hit, miss or unknown) and its metres to flagged land."""
+    """Find whether a forecast flagged each incident.
+
+    Parameters
+    ----------
+    incidents : geopandas.GeoDataFrame
+        From `read_incidents`.
+    scores : ScoreMap
+        The forecast.
+    alert_score : float
+        The score from which land is flagged.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The rows of incidents.csv: the "time", if they are dated; "x" and "y"; the highest "score" under the shape; the
+        "outcome", which is "hit", "miss", or "unknown" without a score; and "distance_m", the metres to the nearest
+        flagged cell, which is 0 for a hit and NaN if nothing is flagged.
+    """
     under = scores_under(incidents.geometry.to_numpy(), scores, alert_score, lambda values, _: values)
     score = under["highest_score"]
     outcome = np.select([score.isna(), score >= alert_score], ["unknown", "hit"], "miss")

@@ -20,7 +20,25 @@ _MERGING = {"highest_score": "max", "cells": "sum", "flagged": "sum", "expected_
 def scores_under(
     shapes: Array, scores: ScoreMap, threshold: float, chances_of: Callable[[Array, Grid], Array]
 ) -> pd.DataFrame:
-    """For each shape: its `highest_score`, `expected_landslides` and `flagged_share`. NaN if it has no score."""
+    """Take zonal statistics of a map of scores. Cells without a score are left out.
+
+    Parameters
+    ----------
+    shapes : ndarray of shapely geometries
+        In the map's CRS. They may overlap.
+    scores : ScoreMap
+        The map.
+    threshold : float
+        The score from which a cell is flagged.
+    chances_of : callable
+        From a tile's scores, and the tile, to the chance of a landslide in each of its cells.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each shape: its "highest_score"; its "expected_landslides", the sum of its cells' chances; and its
+        "flagged_share", from 0 to 1. All are NaN if none of its cells has a score.
+    """
     index = shapely.STRtree(shapes)
 
     def in_tile(tile: Grid) -> pd.DataFrame:
@@ -47,7 +65,24 @@ def _by_shape(parts: pd.DataFrame) -> pd.DataFrame:
 
 
 def distance_to_flagged(points: Array, scores: ScoreMap, threshold: float) -> Array:
-    """Metres from rows of x and y outside flagged land to the centre of its nearest cell; infinite if there is none."""
+    """Measure the distance from places outside flagged land to the centre of its nearest cell.
+
+    Only the edge of the flagged land is searched, so the result means nothing for a place inside it.
+
+    Parameters
+    ----------
+    points : ndarray of shape (places, 2)
+        The x and y of each, in the map's CRS.
+    scores : ScoreMap
+        The map.
+    threshold : float
+        The score from which a cell is flagged.
+
+    Returns
+    -------
+    ndarray of shape (places,)
+        In metres. Infinite if no cell is flagged.
+    """
 
     def to_this_tile(tile: Grid) -> Array:
         is_flagged = scores.score(tile) >= threshold

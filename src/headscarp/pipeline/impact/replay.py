@@ -22,15 +22,33 @@ from headscarp.rain.windows import NoRainError
 
 # By whether a day had an alert, and whether it had incidents.
 _OUTCOME_OF = {(True, True): "hit", (False, True): "miss", (True, False): "false alarm", (False, False): "quiet"}
+#: Every outcome that a day can have.
 OUTCOMES = (*_OUTCOME_OF.values(), "unknown")
 _LAND_CELLS = 200_000  # on a lattice, to measure the share flagged
 
 
 @dataclass(frozen=True)
 class ReplayDay:
-    """One day: its outcome, the share of land flagged, its incidents on and off flagged land, and the gauges used.
+    """One day of a replay. It is also a row of replay.csv.
 
-    Where the rain is unknown, so is all that follows from it.
+    Where the rain is unknown, so is all that follows from it: `flagged_share`, `hits` and `misses` are None.
+
+    Attributes
+    ----------
+    day : datetime
+        The midnight at which the day starts, in local standard time.
+    outcome : {"hit", "miss", "false alarm", "quiet", "unknown"}
+        A day with incidents is a hit if it had an alert, wherever they lay, and otherwise a miss. A day without any is
+        a false alarm if it had an alert, and otherwise quiet. A day whose rain is unknown is "unknown".
+    flagged_share : float or None
+        The share of all the land, from 0 to 1, that reached the alert score. It is measured on up to 200,000 evenly
+        spread cells.
+    incidents : int
+        The number of that day's incidents on assessed land.
+    hits, misses : int or None
+        How many of them lay on a flagged cell, and how many did not, whether or not the day had an alert.
+    gauges : int
+        The number of rain gauges that were used.
     """
 
     day: datetime
@@ -44,7 +62,21 @@ class ReplayDay:
 
 @dataclass(frozen=True)
 class Replay:
-    """A model, ready to score a day's rain at each incident and then on a lattice over the land."""
+    """A model, ready to score any day's rain at the incidents and on a lattice of cells over the land.
+
+    Attributes
+    ----------
+    model : TrainedModel
+        A model with rain factors.
+    units : MappingUnits
+        The units that it scores.
+    rows, columns : ndarray of int, shape (cells,)
+        The cell of each incident, followed by those of the lattice.
+    score : callable
+        From rain in mm, of shape (rain factors, cells), to the scores of those cells.
+    incident_days : ndarray of datetime64, shape (incidents,)
+        The day of each incident; NaT where the map has no data.
+    """
 
     model: TrainedModel
     units: MappingUnits
@@ -63,7 +95,27 @@ class Replay:
         grid: Grid,
         backdrop: Backdrop,
     ) -> "Replay":
-        """Score the static factors once, for all the days."""
+        """Look up the static factors once, for all the days.
+
+        Parameters
+        ----------
+        model : TrainedModel
+            A model with rain factors.
+        units : MappingUnits
+            The units that it scores.
+        scorer : Scorer
+            That model and the area, as known before the first day.
+        incidents : geopandas.GeoDataFrame
+            Dated incidents, from `read_incidents`.
+        grid : Grid
+            The grid of the run's maps.
+        backdrop : Backdrop
+            The run's backdrop, whose land gives the lattice.
+
+        Returns
+        -------
+        Replay
+        """
         at_incidents = np.floor(grid.locate(incidents["x"].to_numpy(), incidents["y"].to_numpy())).astype(np.int64)
         land = np.array(backdrop.land_cells())
         lattice = land[:, :: math.ceil(land.shape[1] / _LAND_CELLS)]
@@ -80,7 +132,24 @@ class Replay:
         return int(np.isnat(self.incident_days).sum())
 
     def days(self, days: Sequence[datetime], rain: RainSource, window_days: int, alert_share: float) -> list[ReplayDay]:
-        """Score each day from the rain of the days that end with it. It has an alert if enough land is flagged."""
+        """Score each day from the rain of the days that end with it.
+
+        Parameters
+        ----------
+        days : sequence of datetime
+            The midnight at which each day starts, in local standard time.
+        rain : RainSource
+            The gauge records.
+        window_days : int
+            How many days of rain make a day's storm, counting the day itself.
+        alert_share : float
+            A day has an alert if at least this share of the land, from 0 to 1, is flagged.
+
+        Returns
+        -------
+        list of ReplayDay
+            In the order of `days`.
+        """
         return run_tasks(lambda day: self._day(day, rain, window_days, alert_share), days, "Replaying")
 
     def _day(self, day: datetime, rain: RainSource, window_days: int, alert_share: float) -> ReplayDay:

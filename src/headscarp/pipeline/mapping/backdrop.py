@@ -15,13 +15,24 @@ from headscarp.io.source import Source
 from headscarp.terrain import hillshade
 
 HILLSHADE_RASTER = "hillshade.tif"
-PIXELS = 1400  # at most, along its longer side
-_SHADES = 128
+#: The most pixels along a backdrop's longer side.
+PIXELS = 1400
+_SHADES = 128  # steps from shadow to full light
 
 
 @dataclass(frozen=True)
 class Backdrop:
-    """`light` is from 0 to 1 on its own `grid`, and NaN off the land. It has a pixel for every `step` cells."""
+    """A hillshade of the whole area, small enough to hold in memory.
+
+    Attributes
+    ----------
+    light : ndarray of shape (rows, columns)
+        From 0 in shadow to 1 in full light, and NaN off the land.
+    grid : Grid
+        The grid of its pixels.
+    step : int
+        It has a pixel for every `step`-th row and column of the area's grid.
+    """
 
     light: Array
     grid: Grid
@@ -29,7 +40,18 @@ class Backdrop:
 
     @classmethod
     def of(cls, dem: TiledArray) -> "Backdrop":
-        """The backdrop of a DEM."""
+        """Shade a DEM.
+
+        Parameters
+        ----------
+        dem : TiledArray
+            Elevation in metres, on the area's grid.
+
+        Returns
+        -------
+        Backdrop
+            At most `PIXELS` along its longer side.
+        """
         step = math.ceil(max(dem.grid.shape) / PIXELS)
         grid = dem.grid.coarser(step)
         light = hillshade(dem.overview(step), grid.cell_size).clip(0, 1)
@@ -37,7 +59,19 @@ class Backdrop:
 
     @classmethod
     def open(cls, folder: Path, area: Grid) -> "Backdrop":
-        """The backdrop that a run saved, of an area with this grid."""
+        """Read the backdrop that a run saved.
+
+        Parameters
+        ----------
+        folder : Path
+            The run's folder.
+        area : Grid
+            The grid of the run's maps.
+
+        Returns
+        -------
+        Backdrop
+        """
         raster = Raster.open(Source(folder / HILLSHADE_RASTER))
         step = round(raster.grid.cell_size[0] / area.cell_size[0])
         return cls(raster.read(raster.grid)[0], raster.grid, step)
@@ -48,10 +82,22 @@ class Backdrop:
         return np.asarray(~np.isnan(self.light))
 
     def land_cells(self) -> tuple[Array, Array]:
-        """The row and the column of the area's cell behind each land pixel."""
+        """Find the area's cell behind each land pixel.
+
+        Returns
+        -------
+        rows, columns : ndarray of int, shape (land pixels,)
+            On the area's grid, in the order of `light[is_land]`.
+        """
         rows, columns = np.nonzero(self.is_land)
         return rows * self.step, columns * self.step
 
     def save(self, folder: Path) -> None:
-        """Write it in a run's folder."""
+        """Write it as hillshade.tif.
+
+        Parameters
+        ----------
+        folder : Path
+            The run's folder.
+        """
         write_cog(folder / HILLSHADE_RASTER, self.grid, lambda tile: self.light[tile.slices_in(self.grid)], "Hillshade")

@@ -21,7 +21,21 @@ _NON_LANDSLIDE_ROWS = 100  # that a model keeps, to explain a place against
 
 
 def reference_storm(samples: Samples) -> UniformRain:
-    """Uniform rain that brings about as many landslides as the average storm did: the root mean square, rounded."""
+    """Choose the uniform rain that a run's maps are drawn for.
+
+    It brings about as many landslides as the average training storm did. Each rain factor is its root mean square over
+    the land and the periods, rounded to two digits.
+
+    Parameters
+    ----------
+    samples : Samples
+        The training samples.
+
+    Returns
+    -------
+    UniformRain
+        In mm. It has no factors if the study has no rain.
+    """
     area_weight = samples.weight * ~samples.is_landslide
     rain_mm = {}
     for name in samples.rain_names:
@@ -31,7 +45,19 @@ def reference_storm(samples: Samples) -> UniformRain:
 
 
 def envelope_of(samples: Samples) -> Envelope:
-    """The range of each factor in training. A gap in one of the study's own maps is unlike it; one in history is usual."""
+    """Measure the range of each factor in training, beyond which the model extrapolates.
+
+    A gap in one of the study's own maps counts as unlike the training data. One in history is usual, and does not.
+
+    Parameters
+    ----------
+    samples : Samples
+        The training samples.
+
+    Returns
+    -------
+    Envelope
+    """
     is_category = [factor.kind == "category" for factor in samples.factors]
     is_map = [factor.origin == "study" for factor in samples.factors]
     return Envelope.of(samples.values, is_category, is_map)
@@ -40,7 +66,30 @@ def envelope_of(samples: Samples) -> Envelope:
 def calibrate(
     estimator: Classifier, envelope: Envelope, breaks: tuple[float, ...], data: TrainingData, verified: Verified
 ) -> TrainedModel:
-    """A whole model from its estimator. Held-out scores set its alert and the steepness of its chances."""
+    """Complete a fitted estimator with its alert score, its chances, and all else that later maps need.
+
+    The held-out scores of the spatial cross-validation set how steeply the chance rises with the score. The census sets
+    its level, so that the chances add up to the landslides that were learned from. The alert is the estimator's own
+    threshold if it has one, and otherwise the class break with the best Youden's index.
+
+    Parameters
+    ----------
+    estimator : Classifier
+        Fitted to all the samples.
+    envelope : Envelope
+        From `envelope_of`.
+    breaks : tuple of float
+        The scores at which the classes 2 to 5 start.
+    data : TrainingData
+        What it was fitted to.
+    verified : Verified
+        Its cross-validations. Without one in space, training scores set the alert, and chances are in proportion to the
+        odds of the score.
+
+    Returns
+    -------
+    TrainedModel
+    """
     samples, space = data.samples, verified.space
     if space:
         scores, is_landslide, weight = space.scores, samples.is_landslide[space.rows], samples.weight[space.rows]

@@ -11,12 +11,23 @@ from headscarp.pipeline.mapping.backdrop import Backdrop
 from headscarp.pipeline.rainfall.source import Storm
 from headscarp.terrain import Distance
 
+#: Land that is farther than this from every working gauge is reported, since its rain is poorly known.
 FAR_KM = 20
 
 
 @dataclass(frozen=True)
 class RainOverview:
-    """Rain factors x rows x columns in mm, with NaN off the land; and, with gauges, the land far from a working one."""
+    """A storm's rain on the pixels of the backdrop.
+
+    Attributes
+    ----------
+    rain_mm : ndarray of shape (rain factors, rows, columns)
+        In mm, with NaN off the land and where it is unknown.
+    is_far : ndarray of bool, shape (rows, columns), or None
+        The land that is over `FAR_KM` from every working gauge. None if the rain is not from gauges.
+    land_pixels : int
+        The number of the backdrop's pixels that are land.
+    """
 
     rain_mm: Array
     is_far: Array | None
@@ -24,7 +35,24 @@ class RainOverview:
 
     @classmethod
     def of(cls, storm: Storm, backdrop: Backdrop) -> "RainOverview":
-        """The overview of a storm. It is an error if its rain is known nowhere on the land."""
+        """Look up a storm's rain at the backdrop's land.
+
+        Parameters
+        ----------
+        storm : Storm
+            Its rain, on the area's grid.
+        backdrop : Backdrop
+            The run's backdrop.
+
+        Returns
+        -------
+        RainOverview
+
+        Raises
+        ------
+        DataError
+            If the rain is known nowhere on the land.
+        """
         is_land = backdrop.is_land
         rain_mm = np.full((len(storm.field.names), *backdrop.grid.shape), np.nan, np.float32)
         rain_mm[:, is_land] = storm.field.at(*backdrop.land_cells())
@@ -38,7 +66,7 @@ class RainOverview:
 
     @property
     def known_mm(self) -> Array:
-        """Rain factors x the pixels where they are known."""
+        """The rain in mm, as rain factors x the pixels where it is known."""
         return np.asarray(self.rain_mm[:, ~np.isnan(self.rain_mm[0])])
 
     @property

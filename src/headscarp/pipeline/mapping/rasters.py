@@ -15,6 +15,7 @@ from headscarp.pipeline.training.classes import APPLICABILITY_LEGEND, LEGEND, Ap
 from headscarp.pipeline.training.model import TrainedModel
 
 APPLICABILITY_RASTER = "applicability.tif"
+#: The files that every job with a map writes. The .qml files are styles for QGIS.
 MAPS = (
     "susceptibility.tif",
     "probability.tif",
@@ -28,19 +29,62 @@ _DROPPED_BITS = 11  # of a float32's 23
 
 @dataclass(frozen=True)
 class MapTotals:
-    """The sum of a map's chances, and the share of its scored land that is unlike the training data."""
+    """The figures that are added up while a map is written.
+
+    Attributes
+    ----------
+    expected_landslides : float
+        The sum of probability.tif: the number of landslides, or of failed polygons, expected in one period.
+    unlike_training_share : float
+        The share of the scored cells, from 0 to 1, whose static factors or rain are unlike the training data.
+    """
 
     expected_landslides: float
     unlike_training_share: float
 
 
 def cell_chances(scores: Array, tile: Grid, model: TrainedModel, units: MappingUnits) -> Array:
-    """From a tile's scores to the chance that a landslide starts in each cell."""
+    """Turn a tile's scores into the chance that a landslide starts in each cell.
+
+    A polygon's chance is shared among its cells, so that the map still adds up to a count.
+
+    Parameters
+    ----------
+    scores : ndarray of shape (rows, columns)
+        From 0 to 1, or NaN.
+    tile : Grid
+        The part of the area that they cover.
+    model : TrainedModel
+        Gives the calibration.
+    units : MappingUnits
+        The units that were scored.
+
+    Returns
+    -------
+    ndarray of shape (rows, columns)
+        The chance in one period, from 0 to 1. NaN where there is no score.
+    """
     return units.spread(model.calibration.chance(scores), tile)
 
 
 def write_maps(folder: Path, scores: ScoreMap, model: TrainedModel, units: MappingUnits) -> MapTotals:
-    """Write MAPS, adding up their totals on the way."""
+    """Write the files in `MAPS`, adding up their totals on the way.
+
+    Parameters
+    ----------
+    folder : Path
+        Where to write them.
+    scores : ScoreMap
+        The scores of the area.
+    model : TrainedModel
+        Gives the class breaks and the calibration.
+    units : MappingUnits
+        The units that were scored.
+
+    Returns
+    -------
+    MapTotals
+    """
     chance_sums, unlike_cells, scored_cells = [], [], []
 
     def chances(tile: Grid) -> Array:
@@ -66,6 +110,22 @@ def write_maps(folder: Path, scores: ScoreMap, model: TrainedModel, units: Mappi
 
 
 def rounded(values: Array) -> Array:
-    """Float32 values to four digits or so, which is more than a chance is known to, and halves the file."""
+    """Round to four digits or so, which is more than a chance is known to, and halves the compressed file.
+
+    Parameters
+    ----------
+    values : ndarray of float32
+        No other type will do, since the rounding works on the bits.
+
+    Returns
+    -------
+    ndarray of float32
+        With the last 11 bits of each value at 0.
+
+    Examples
+    --------
+    >>> rounded(np.array([1 / 3], np.float32)).tolist()
+    [0.33331298828125]
+    """
     half_up = values.view(np.uint32) + (1 << (_DROPPED_BITS - 1))
     return np.asarray((half_up >> _DROPPED_BITS << _DROPPED_BITS).view(np.float32))

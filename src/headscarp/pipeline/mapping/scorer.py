@@ -28,6 +28,7 @@ from headscarp.pipeline.rainfall.fields import NO_RAIN_FACTORS, RainField
 from headscarp.pipeline.training.classes import applicability_of, has_unlike_static
 from headscarp.pipeline.training.learner import scores_of
 
+#: A run's susceptibility before any rain, which forecasts add a storm to.
 BEFORE_RAIN_RASTER = "ground.tif"
 CellScorer = Callable[[Array], Array]  # from rain factors x cells, in mm, to those cells' scores
 
@@ -37,14 +38,45 @@ class Scorer(ABC):
 
     @abstractmethod
     def map(self, rain: RainField) -> ScoreMap:
-        """The score of every assessed cell under some rain. Where that is unknown there is no score."""
+        """Score every assessed cell under some rain.
+
+        Parameters
+        ----------
+        rain : RainField
+            The model's rain factors in mm, on the mapping units. For a model without rain, a field without factors.
+
+        Returns
+        -------
+        ScoreMap
+            It has no score where the rain is unknown.
+        """
 
     @abstractmethod
     def at_cells(self, rows: Array, columns: Array) -> CellScorer:
-        """A function that scores some cells under any rain, quickly. A cell that is not assessed gets NaN."""
+        """Prepare to score some cells quickly under any number of storms.
+
+        Parameters
+        ----------
+        rows, columns : ndarray of int, shape (cells,)
+            The cells, on the area's grid.
+
+        Returns
+        -------
+        callable
+            From rain in mm, of shape (rain factors, cells), to scores of shape (cells,). A cell that is not assessed
+            gets NaN.
+        """
 
     def save(self, folder: Path) -> None:
-        """Write anything that lets a later forecast skip the static factors."""
+        """Write anything that lets a later forecast skip the static factors.
+
+        Only a model that keeps rain apart has any: its susceptibility before rain.
+
+        Parameters
+        ----------
+        folder : Path
+            The run's folder.
+        """
         return
 
 
@@ -56,7 +88,29 @@ def scorer_for(
     time: datetime = LATEST,
     key: Callable[[], object] | None = None,
 ) -> Scorer:
-    """The scorer for a fitted estimator, with the factors as known at a time. With a `key`, a map cut short resumes."""
+    """Make the scorer for a fitted estimator and the static factors of an area.
+
+    If the estimator keeps rain apart, its susceptibility before rain is mapped here, once for all storms.
+
+    Parameters
+    ----------
+    estimator : Classifier
+        Fitted to these static factors, in their order, and then to any rain factors.
+    envelope : Envelope
+        The range of each factor in training.
+    factors : StaticFactors
+        The area, its mapping units and their factors.
+    workspace : Workspace
+        Where maps are computed and kept.
+    time : datetime, optional
+        Factors that change, such as history and NDVI, are taken as known at this time. By default, the latest.
+    key : callable, optional
+        Gives all that the map depends on. With it, a map that was cut short resumes.
+
+    Returns
+    -------
+    Scorer
+    """
     stack, assessed = factors.stack.as_known(time), factors.assessed
     susceptibility_model = estimator.before_rain()
     if susceptibility_model is None:
@@ -66,7 +120,25 @@ def scorer_for(
 
 
 def saved_scorer(estimator: Classifier, envelope: Envelope, folder: Path, grid: Grid, workspace: Workspace) -> Scorer:
-    """The scorer that `Scorer.save` left in a run's folder, for an estimator that keeps rain apart. It needs no DEM."""
+    """Open the scorer that `Scorer.save` left in a run's folder. It needs no DEM.
+
+    Parameters
+    ----------
+    estimator : Classifier
+        The run's estimator, which must keep rain apart.
+    envelope : Envelope
+        The range of each factor in training.
+    folder : Path
+        The run's folder.
+    grid : Grid
+        The grid of the run's maps.
+    workspace : Workspace
+        Where maps are computed and kept.
+
+    Returns
+    -------
+    Scorer
+    """
     rasters = [Raster.open(Source(folder / name)) for name in (BEFORE_RAIN_RASTER, APPLICABILITY_RASTER)]
 
     def before_rain(tile: Grid) -> Array:

@@ -14,15 +14,24 @@ from headscarp.core.store import TiledArray
 from headscarp.core.tasks import run_tasks
 from headscarp.pipeline.training.classes import FIXED_BREAKS
 
-SCORE, APPLICABILITY = 0, 1  # the bands
-LAND_BELOW = (0.5, 0.7, 0.85, 0.95)  # the share of the land under each class break
-_LEVELS = 1 << 16
+#: The two bands of a ScoreMap.
+SCORE, APPLICABILITY = 0, 1
+#: The share of the land under each class break, unless the breaks are fixed.
+LAND_BELOW = (0.5, 0.7, 0.85, 0.95)
+_LEVELS = 1 << 16  # bins in the histogram of scores
 _PARTIAL_SUMS = 16  # so that memory does not grow with the number of tiles
 
 
 @dataclass(frozen=True)
 class ScoreMap:
-    """Two bands: each cell's score, with NaN where it has none; and its Applicability code."""
+    """A model's scores over an area, stored in tiles.
+
+    Attributes
+    ----------
+    bands : TiledArray
+        The band `SCORE` has each cell's score from 0 to 1, or NaN where it has none. The band `APPLICABILITY` has its
+        Applicability code, which means nothing where there is no score.
+    """
 
     bands: TiledArray
 
@@ -42,23 +51,72 @@ class ScoreMap:
         return self.bands.counts["land"]
 
     def score(self, tile: Grid) -> Array:
-        """A tile's scores, from 0 to 1."""
+        """Read the scores of a tile.
+
+        Parameters
+        ----------
+        tile : Grid
+            A part of the area's grid.
+
+        Returns
+        -------
+        ndarray of shape (rows, columns)
+            From 0 to 1, or NaN.
+        """
         return self.bands.band(tile, SCORE)
 
     def applicability(self, tile: Grid) -> Array:
-        """A tile's Applicability codes as bytes, with 0 where there is no score."""
+        """Read whether the cells of a tile are like the training data.
+
+        Parameters
+        ----------
+        tile : Grid
+            A part of the area's grid.
+
+        Returns
+        -------
+        ndarray of uint8, shape (rows, columns)
+            Applicability codes from 1 to 4, and 0 where there is no score.
+        """
         return _codes(self.score(tile), self.bands.band(tile, APPLICABILITY))
 
     def overview(self, step: int) -> Array:
-        """The score at every `step`-th row and column."""
+        """Read the scores of the whole area, thinned for a picture.
+
+        Parameters
+        ----------
+        step : int
+            Every `step`-th row and column is taken.
+
+        Returns
+        -------
+        ndarray of shape (rows, columns)
+            From 0 to 1, or NaN.
+        """
         return self.bands.overview(step, SCORE)
 
     def applicability_overview(self, step: int) -> Array:
-        """The Applicability code at every `step`-th row and column."""
+        """Read the Applicability codes of the whole area, thinned for a picture.
+
+        Parameters
+        ----------
+        step : int
+            Every `step`-th row and column is taken.
+
+        Returns
+        -------
+        ndarray of uint8, shape (rows, columns)
+            From 1 to 4, and 0 where there is no score.
+        """
         return _codes(self.overview(step), self.bands.overview(step, APPLICABILITY))
 
     def distribution(self) -> ScoreDistribution:
-        """How many cells have each score."""
+        """Count the cells at each score. This reads the whole map.
+
+        Returns
+        -------
+        ScoreDistribution
+        """
 
         def histogram(tiles: Sequence[Grid]) -> Array:
             counts = np.zeros(_LEVELS + 1, np.int64)
@@ -78,7 +136,17 @@ def _codes(scores: Array, applicability: Array) -> Array:
 
 @dataclass(frozen=True)
 class ScoreDistribution:
-    """How many cells score less than 0, 1, 2 ... 65,536 parts in 65,536; and how many were assessed."""
+    """The cumulative histogram of a map's scores.
+
+    A cell is *assessed* if it is land in a mapping unit, and *scored* if its rain is known too.
+
+    Attributes
+    ----------
+    cells_below : ndarray of int, shape (65537,)
+        How many cells score less than 0, 1, 2 ... 65,536 parts in 65,536. The last also counts scores of 1.
+    assessed_cells : int
+        How many cells would have a score if all their rain were known.
+    """
 
     cells_below: Array
     assessed_cells: int
@@ -94,7 +162,24 @@ class ScoreDistribution:
         return 1 - self.scored_cells / self.assessed_cells
 
     def breaks(self, classes: str) -> tuple[float, ...]:
-        """The scores at which the classes 2 to 5 start: "fixed", or else those that cut the land at LAND_BELOW."""
+        """Choose the scores that divide the five susceptibility classes.
+
+        Parameters
+        ----------
+        classes : {"land", "fixed"}
+            "land" gives the classes 50%, 20%, 15%, 10% and 5% of the scored land, from very low up, as nearly as tied
+            scores allow. "fixed" cuts at scores of 0.2, 0.4, 0.6 and 0.8.
+
+        Returns
+        -------
+        tuple of float
+            The scores at which the classes 2 to 5 start.
+
+        Raises
+        ------
+        DataError
+            If classes are cut by land, and half of it or more shares the highest score.
+        """
         if classes == "fixed":
             return FIXED_BREAKS
         levels = np.searchsorted(self.cells_below, np.array(LAND_BELOW) * self.scored_cells)
@@ -105,10 +190,34 @@ class ScoreDistribution:
         return tuple(float(level / _LEVELS) for level in levels)
 
     def shares_of_scored(self, breaks: Sequence[float]) -> list[float]:
-        """The share of the land with a score that lies between each two breaks, and beyond the outer ones."""
+        """Divide the land that has a score at some breaks.
+
+        Parameters
+        ----------
+        breaks : sequence of float
+            Rising scores, from 0 to 1.
+
+        Returns
+        -------
+        list of float
+            The share below the first break, between each two, and from the last up. They add up to 1, unless no cell
+            has a score.
+        """
         levels = np.ceil(np.array([0, *breaks, 1]) * _LEVELS - 1e-6).astype(int)
         return [float(share) for share in np.diff(self.cells_below[levels]) / max(self.scored_cells, 1)]
 
     def shares_of_assessed(self, breaks: Sequence[float]) -> list[float]:
-        """The same as shares of all the assessed land. With `unknown_share`, they add up to 1."""
+        """Divide the land at some breaks, as shares of all that was assessed.
+
+        Parameters
+        ----------
+        breaks : sequence of float
+            Rising scores, from 0 to 1.
+
+        Returns
+        -------
+        list of float
+            The share below the first break, between each two, and from the last up. With `unknown_share`, they add up
+            to 1.
+        """
         return [share * self.scored_cells / self.assessed_cells for share in self.shares_of_scored(breaks)]

@@ -23,7 +23,28 @@ _WHOLE_CELLS, _THINNED_CELLS = 1_000_000, 300_000  # a larger area is mapped on 
 def write_uncertainty(
     folder: Path, fold_models: Sequence[Classifier], factors: StaticFactors, rain: RainField, workspace: Workspace
 ) -> TiledArray | None:
-    """Write the jackknife's standard error of the score, from models that each lacked one fold. None without any."""
+    """Write uncertainty.tif: the jackknife standard error of the score, from models that each lacked one fold.
+
+    An area of over a million cells is mapped on a coarser grid, of at most about 300,000.
+
+    Parameters
+    ----------
+    folder : Path
+        Where to write it.
+    fold_models : sequence of Classifier
+        The models of the spatial cross-validation.
+    factors : StaticFactors
+        The area, and the static factors that those models were fitted to.
+    rain : RainField
+        The rain to score under, in mm.
+    workspace : Workspace
+        Where the map is computed and kept.
+
+    Returns
+    -------
+    TiledArray or None
+        The standard error, in units of the score. Without any models it is None, and nothing is written.
+    """
     if not fold_models:
         return None
     assessed, stack = factors.assessed, factors.stack.with_rain(rain, LATEST)

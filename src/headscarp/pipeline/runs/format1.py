@@ -24,7 +24,8 @@ from headscarp.pipeline.study.schema import ModelSection
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.rain.factors import RAIN_FACTORS
 
-# A recipe's choice of maps is stored as words of their names. It is only a record: the model's factors say which it has.
+# A recipe's choice of maps is stored as words of their names. It is only a record: the model's factors
+# say which it has.
 _SOME_MAPS, _THEIR_ROLES = "geolog|lithol|rock|river|stream|drainage|channel", ("geology", "river")
 _Score = Annotated[float, Field(ge=0, le=1)]
 
@@ -92,7 +93,20 @@ class _Metadata(BaseModel):
 
 
 def stored_run(model: TrainedModel, site: Site) -> SavedModel:
-    """A run's model as it goes in its file."""
+    """Put a run's model in the form that its file holds.
+
+    Parameters
+    ----------
+    model : TrainedModel
+        The run's model.
+    site : Site
+        The area that it was trained on.
+
+    Returns
+    -------
+    SavedModel
+        The estimator, with metadata that JSON can hold.
+    """
     rows = model.non_landslide_rows
     metadata = _Metadata(
         factors=_stored_factors(model.factors),
@@ -120,17 +134,58 @@ def stored_run(model: TrainedModel, site: Site) -> SavedModel:
 
 
 def stored_table_model(estimator: Any, factors: Sequence[Factor]) -> SavedModel:
-    """The model of a ready table as it goes in its file. It has no site."""
+    """Put the model of a ready table in the form that its file holds. It has no site.
+
+    Parameters
+    ----------
+    estimator : Classifier
+        The fitted estimator.
+    factors : sequence of Factor
+        Its columns, in order.
+
+    Returns
+    -------
+    SavedModel
+        The estimator, with its factors as the only metadata.
+    """
     return SavedModel(estimator, {"factors": [factor.model_dump(mode="json") for factor in _stored_factors(factors)]})
 
 
 def is_table_model(saved: SavedModel) -> bool:
-    """Whether a file holds the model of a ready table."""
+    """Tell whether a file holds the model of a ready table, and not that of a run.
+
+    Parameters
+    ----------
+    saved : SavedModel
+        The file's content.
+
+    Returns
+    -------
+    bool
+    """
     return list(saved.about) == ["factors"]
 
 
 def restored_run(saved: SavedModel) -> tuple[TrainedModel, Site]:
-    """The model and the site in a run's file. Raises ValueError, with the reason, if they are damaged."""
+    """Check the content of a run's model file, and rebuild its model and site.
+
+    Parameters
+    ----------
+    saved : SavedModel
+        The file's content.
+
+    Returns
+    -------
+    model : TrainedModel
+        The run's model.
+    site : Site
+        The area that it was trained on.
+
+    Raises
+    ------
+    ValueError
+        With the reason, if the metadata are damaged or do not fit the estimator.
+    """
     try:
         stored = _Metadata.model_validate(saved.about)
     except ValidationError as error:

@@ -23,13 +23,26 @@ from headscarp.io.inputs import input_files
 from headscarp.io.source import Source
 
 REPORT = "report.html"
+#: How times are written in metrics.json and in reports.
 TIME_FORMAT = "%Y-%m-%d %H:%M"
 _Metrics = TypeVar("_Metrics")
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """What was read and left out; when the results were made, in UTC; by which versions; and each input's SHA-256."""
+    """Where a job's results came from. These are the last keys of every metrics.json.
+
+    Attributes
+    ----------
+    notes : list of Note
+        What was read, assumed, repaired and left out, and any warnings.
+    created : str
+        When the results were made: in UTC, to the second, in the form of ISO 8601.
+    versions : dict of str to str
+        By name, the versions of Python, of Headscarp and of the libraries that results depend on.
+    inputs : dict of str to str
+        By the path of each input file, its SHA-256 in hexadecimal.
+    """
 
     notes: list[Note]
     created: str
@@ -38,14 +51,36 @@ class Provenance:
 
     @classmethod
     def now(cls, notes: Notes, inputs: dict[str, str]) -> "Provenance":
-        """The provenance of results that are made at this moment."""
+        """Give the provenance of results that are made at this moment.
+
+        Parameters
+        ----------
+        notes : Notes
+            The job's notes so far.
+        inputs : dict of str to str
+            By the path of each input file, its SHA-256.
+
+        Returns
+        -------
+        Provenance
+        """
         created = datetime.now(UTC).isoformat(timespec="seconds")
         return cls(list(notes), created, {"python": platform.python_version()} | versions(), inputs)
 
 
 @dataclass(frozen=True)
 class Record(Generic[_Metrics]):
-    """A job's typed metrics and their provenance; and both together as metrics.json reads back."""
+    """What a job wrote in metrics.json, both as objects and as plain values.
+
+    Attributes
+    ----------
+    metrics : dataclass
+        The job's figures, as one of the dataclasses of `runs.metrics`.
+    provenance : Provenance
+        Where they came from.
+    json : dict
+        Both together, as metrics.json reads back.
+    """
 
     metrics: _Metrics
     provenance: Provenance
@@ -54,7 +89,21 @@ class Record(Generic[_Metrics]):
 
 @dataclass(frozen=True)
 class Job:
-    """The context of a job in progress: the folder to write in, its workspace and notes, and what it reads."""
+    """The context of a job in progress.
+
+    Attributes
+    ----------
+    folder : Path
+        Where to write the results. They replace any earlier ones only when the job has finished.
+    workspace : Workspace
+        Where large arrays are computed, kept and cached.
+    notes : Notes
+        What has been read, assumed, repaired and left out.
+    sources : list of Source
+        The inputs, with the settings to read them by.
+    files : list of Path
+        Every file behind those, with sidecar files and the tiles of mosaics.
+    """
 
     folder: Path
     workspace: Workspace
@@ -63,12 +112,33 @@ class Job:
     files: list[Path]
 
     def key(self, settings: str) -> str:
-        """A key for the cache that stands for all the job's inputs, and some settings."""
+        """Make a key for the cache that stands for all the job's inputs, and some settings.
+
+        Parameters
+        ----------
+        settings : str
+            All else that the cached result depends on.
+
+        Returns
+        -------
+        str
+            A SHA-256 in hexadecimal.
+        """
         fingerprints = [fingerprint(source, self.workspace.digests) for source in self.sources]
         return hashlib.sha256(repr((fingerprints, settings)).encode()).hexdigest()
 
     def record(self, metrics: _Metrics) -> Record[_Metrics]:
-        """Write metrics.json from one of the dataclasses of `runs.metrics`."""
+        """Write metrics.json. Notes that are added after this are not in it.
+
+        Parameters
+        ----------
+        metrics : dataclass
+            The job's figures, as one of the dataclasses of `runs.metrics`. None of them may be NaN or infinite.
+
+        Returns
+        -------
+        Record
+        """
         hashes = run_tasks(self.workspace.digests.__getitem__, self.files, "Recording the inputs")
         provenance = Provenance.now(self.notes, dict(zip(map(str, self.files), hashes, strict=True)))
         content = _as_json(metrics) | _as_json(provenance)
@@ -90,9 +160,34 @@ def open_job(
     keeps_cache: bool = False,
     parent_run: Path | None = None,
 ) -> Iterator[Job]:
-    """Missing inputs, and a folder that cannot take the files in `names`, are reported before any work is done.
+    """Start a job, whose results replace those in a folder only once they are complete.
 
-    A job that `keeps_cache` leaves its factors for the next. One with a `parent_run` reads those that the run left.
+    Missing inputs, and a folder that cannot take the results, are reported before any work is done.
+
+    Parameters
+    ----------
+    kind : str
+        The kind of job, such as "run" or "forecast".
+    out : str or Path
+        The folder for the results.
+    names : collection of str
+        The files that the job will write there, besides report.html and metrics.json.
+    sources : iterable of Source
+        All that it reads.
+    threads : int or None
+        How many threads to work on; None for all cores.
+    tile_size : int, optional
+        The side of a tile, in cells.
+    scheduler : str, optional
+        The address of a Dask scheduler to send work to.
+    keeps_cache : bool, default False
+        Whether it leaves its factors in the folder, for the next job there.
+    parent_run : Path, optional
+        The folder of a run whose cached factors it may read. It is ignored if the job `keeps_cache`.
+
+    Yields
+    ------
+    Job
     """
     sources = list(sources)
     files = input_files(sources)
@@ -113,7 +208,19 @@ def open_job(
 
 
 def cache_over(run: Path, scratch: Path) -> Cache:
-    """A cache in a scratch folder, whose parent is the one that a run keeps."""
+    """Make a cache in a scratch folder that also reads the one that a run keeps.
+
+    Parameters
+    ----------
+    run : Path
+        The run's folder.
+    scratch : Path
+        The folder that takes any new entries.
+
+    Returns
+    -------
+    Cache
+    """
     return Cache(scratch.absolute() / CACHE, parent=run.absolute() / PRIVATE / CACHE)
 
 

@@ -29,12 +29,23 @@ from headscarp.pipeline.runs.format1 import is_table_model, restored_run, stored
 from headscarp.pipeline.runs.site import Site
 from headscarp.pipeline.training.model import TrainedModel
 
+#: The file in a run's folder that holds its model and its site.
 MODEL_FILE = "model.headscarp"
 
 
 @dataclass(frozen=True)
 class SavedRun:
-    """A run's folder, its portable model, and the site that it was trained on."""
+    """A finished run, as later jobs use it.
+
+    Attributes
+    ----------
+    folder : Path
+        The run's folder.
+    model : TrainedModel
+        Its model, which can also map other areas.
+    site : Site
+        The area that the model was trained on.
+    """
 
     folder: Path
     model: TrainedModel
@@ -42,7 +53,22 @@ class SavedRun:
 
     @classmethod
     def open(cls, run: str | Path) -> SavedRun:
-        """Open a run by its folder, or by a file in it."""
+        """Open a run.
+
+        Parameters
+        ----------
+        run : str or Path
+            Its folder, or any file in it.
+
+        Returns
+        -------
+        SavedRun
+
+        Raises
+        ------
+        DataError
+            If the model file is missing or damaged, or is that of a ready table.
+        """
         folder = Path(run).parent if Path(run).is_file() else Path(run)
         stored = load_model(folder / MODEL_FILE)
         if is_table_model(stored):
@@ -54,7 +80,24 @@ class SavedRun:
 
     @classmethod
     def open_for_storms(cls, run: str | Path) -> SavedRun:
-        """Open a run that must have been trained with rain."""
+        """Open a run that must have been trained with rain.
+
+        Parameters
+        ----------
+        run : str or Path
+            Its folder, or any file in it.
+
+        Returns
+        -------
+        SavedRun
+
+        Raises
+        ------
+        StudyError
+            If the run had no rain.
+        DataError
+            As for `open`.
+        """
         saved = cls.open(run)
         if not saved.model.rain_names:
             raise StudyError(
@@ -78,7 +121,12 @@ class SavedRun:
         return KnownGauges(self.site.gauge_places, self.model_source)
 
     def sources(self) -> list[Source]:
-        """The files in the folder that a forecast reads."""
+        """List the files in the folder that a forecast reads.
+
+        Returns
+        -------
+        list of Source
+        """
         names = [MODEL_FILE, HILLSHADE_RASTER]
         if self.model.keeps_rain_apart:
             names += [BEFORE_RAIN_RASTER, APPLICABILITY_RASTER]
@@ -87,7 +135,17 @@ class SavedRun:
         return [Source(self.folder / name) for name in names]
 
     def grid(self) -> Grid:
-        """The grid of its maps."""
+        """Give the grid of the run's maps. Its CRS is read from hillshade.tif.
+
+        Returns
+        -------
+        Grid
+
+        Raises
+        ------
+        DataError
+            If the model file and the hillshade are not of one area.
+        """
         hillshade = Raster.open(Source(self.folder / HILLSHADE_RASTER)).grid
         grid = Grid(hillshade.crs, self.site.transform, self.site.shape)
         if not np.allclose(grid.bounds, hillshade.bounds, rtol=0, atol=1.01 * max(hillshade.cell_size)):
@@ -97,14 +155,41 @@ class SavedRun:
         return grid
 
     def units(self, workspace: Workspace) -> MappingUnits:
-        """Its own mapping units, which are never cut again."""
+        """Read the run's own mapping units, which are never cut again.
+
+        Parameters
+        ----------
+        workspace : Workspace
+            Where the raster of polygons is kept.
+
+        Returns
+        -------
+        MappingUnits
+        """
         if not self.site.unit_count:
             return Cells()
         source, min_share = Source(self.folder / UNITS_RASTER), self.site.study.units.min_share
         return Polygons.read(source, self.site.unit_count, min_share, self.grid(), workspace)
 
     def static_factors(self, units: MappingUnits, workspace: Workspace) -> StaticFactors:
-        """Its factors, built again from the study's files. It is an error if those have changed."""
+        """Build the run's static factors again from the study's files.
+
+        Parameters
+        ----------
+        units : MappingUnits
+            The run's own, from `units`.
+        workspace : Workspace
+            Where the factors are computed, or found in the run's cache.
+
+        Returns
+        -------
+        StaticFactors
+
+        Raises
+        ------
+        DataError
+            If the DEM or the maps have changed since the run.
+        """
         input_files(self.site.study.map_sources())
         if self.site.has_same_maps(workspace):
             as_trained = plan(self.site.study, self.model.recipe, self.model.factors)
@@ -116,7 +201,32 @@ class SavedRun:
         raise DataError(f"The study's files have changed since the run in {self.folder}.\nRun the study again.")
 
     def scorer(self, units: MappingUnits, time: datetime, workspace: Workspace, notes: Notes) -> Scorer:
-        """The scorer for a storm that starts at a time. For a past storm, the saved map may have seen its scars."""
+        """Make the scorer for a storm.
+
+        The saved susceptibility is used if the model keeps rain apart, and if all that it rests on was known before the
+        storm. For a past storm it may have seen the scars, so the factors are built again as they were known then. They
+        are always built again for a model that takes rain as a factor like the others.
+
+        Parameters
+        ----------
+        units : MappingUnits
+            The run's own, from `units`.
+        time : datetime
+            When the storm starts, in local standard time.
+        workspace : Workspace
+            Where maps are computed and kept.
+        notes : Notes
+            Gets a note if susceptibility is scored again, or a warning if the model does not keep rain apart.
+
+        Returns
+        -------
+        Scorer
+
+        Raises
+        ------
+        DataError
+            If the factors must be built again, and the DEM or the maps have changed since the run.
+        """
         model, known_from = self.model, self.site.known_from
         if not model.keeps_rain_apart:
             notes.add(

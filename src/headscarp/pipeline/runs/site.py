@@ -47,7 +47,21 @@ class Site:
 
     @classmethod
     def of(cls, study: Study, data: TrainingData, workspace: Workspace) -> "Site":
-        """The site of a run in progress."""
+        """Describe the site of a run in progress.
+
+        Parameters
+        ----------
+        study : Study
+            The study that is being run.
+        data : TrainingData
+            What its final model was fitted to.
+        workspace : Workspace
+            Gives the hashes of the files.
+
+        Returns
+        -------
+        Site
+        """
         grid, gauges = data.factors.area.grid, data.observed.gauges
         map_hashes, tile_hashes = _hashes(study, workspace)
         return cls(
@@ -62,7 +76,19 @@ class Site:
         )
 
     def has_same_maps(self, workspace: Workspace) -> bool:
-        """Whether the DEM and the maps are as they were. New images, gauge records and years of landslides may come."""
+        """Tell whether the DEM and the maps are as they were.
+
+        New images, gauge records and years of landslides may come, so those are not checked.
+
+        Parameters
+        ----------
+        workspace : Workspace
+            Gives the hashes of the files.
+
+        Returns
+        -------
+        bool
+        """
         map_hashes, tile_hashes = _hashes(self.study, workspace)
         return map_hashes == self.map_hashes and self.tile_hashes in (None, tile_hashes)
 

@@ -16,14 +16,31 @@ from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner, scores_of
 from headscarp.pipeline.verification.cross_validation import HeldOut
 
-STEEP_DEG, ROADSIDE_M, ENOUGH_LANDSLIDES = 10, 100, 30
+#: Land steeper than this is tested on its own, to see whether the map only tells steep from flat.
+STEEP_DEG = 10
+#: A landslide within this distance of a road counts as beside it.
+ROADSIDE_M = 100
+#: With fewer landslides than this, no conclusion should be drawn.
+ENOUGH_LANDSLIDES = 30
 _FEWEST_IN_PERIOD = 20  # landslides, to judge where a period's lie
 _MOST_HULL_POINTS = 20_000
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One check's name, whether it found a fault, what it saw, and what to do if it did."""
+    """The result of one check of the audit.
+
+    Attributes
+    ----------
+    check : str
+        The name of the fault that was looked for, such as "hugs roads". See `audit` for all of them.
+    is_fault : bool
+        Whether the fault was found. False means that the check was made and passed.
+    text : str
+        What was measured, in words.
+    advice : str
+        What to do about the fault. It is given either way, but applies only if `is_fault`.
+    """
 
     check: str
     is_fault: bool
@@ -32,7 +49,34 @@ class Finding:
 
 
 def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list[Finding]:
-    """Faults first. A check that the data give no way to make is left out."""
+    """Check the inventory, the factors and the tests for faults that flatter a map.
+
+    Each check is named after the fault that it looks for:
+
+    - "few landslides": there are under 30, or the 95% interval of the spatial AUC is over 0.25 wide.
+    - "hugs roads": over 30% of the landslides lie within 100 m of a road, and that is over 2.5 times the land's share.
+    - "covers part of the area": the landslides' convex hull holds under half of the steep surveyed land.
+    - "one event dominates": one period has over half of the landslides, and over 1.5 times an even share.
+    - "years cover different ground": without rain, the hull of one period holds under 30% of the others' landslides.
+    - "a factor shows the scars": one of the study's maps changes sharply between landslides and the land beside them.
+    - "no gain over slope": in some test, the 95% interval of the gain in AUC over slope alone reaches down to 0.
+    - "random split flatters": a random split gives an AUC over 0.05 above that of the spatial cross-validation.
+    - "only tells steep from flat": on slopes over 10 degrees the AUC is under 0.65, and over 0.05 below the whole.
+
+    Parameters
+    ----------
+    learner : Learner
+        Fits one more model, on a random split.
+    samples : Samples
+        All the run's samples.
+    tests : dict of str to HeldOut
+        The run's cross-validations, by name.
+
+    Returns
+    -------
+    list of Finding
+        Faults first. A check that the data give no way to make is left out.
+    """
     found = [
         *_enough_landslides(samples, tests),
         *_roads(samples),

@@ -1,4 +1,7 @@
-"""The experiments of Lai and Tsai (2019): models x ratios x costs x splits, beside the default recipe and slope alone."""
+"""The experiments of Lai and Tsai (2019): models x ratios x costs x splits, beside two baselines.
+
+The baselines are the default recipe and slope alone.
+"""
 
 from __future__ import annotations
 
@@ -25,14 +28,25 @@ from headscarp.pipeline.training.learner import Learner, scores_of
 from headscarp.pipeline.verification.accuracy import Accuracy
 from headscarp.pipeline.verification.splits import Scheme, Split, is_optimistic
 
-DEFAULT, SLOPE_ALONE = "default", "slope alone"  # the baselines' names
+#: The names of the two baselines in the column "model" of comparison.csv.
+DEFAULT, SLOPE_ALONE = "default", "slope alone"
 Row = dict[str, Any]  # plain values, so that a finished part can be cached as JSON
-_STEEPEST_DEG = 90
+_STEEPEST_DEG = 90  # slope over this is a score from 0 to 1
 
 
 @dataclass(frozen=True)
 class ComparisonPlans:
-    """The plan of the recipe that is compared, that of the default recipe, and one whose samples serve both."""
+    """The plans of the factors and samples that a comparison needs.
+
+    Attributes
+    ----------
+    compared : Plan
+        That of the recipe whose models, ratios and costs are varied.
+    default : Plan
+        That of the default recipe, which is a baseline.
+    covering : Plan
+        One whose factors and samples serve both, so that they are made once.
+    """
 
     compared: Plan
     default: Plan
@@ -40,7 +54,22 @@ class ComparisonPlans:
 
     @classmethod
     def of(cls, study: Study, largest_ratio: float) -> ComparisonPlans:
-        """A study with the default recipe is compared under "cost-sensitive", with the study's own settings."""
+        """Plan a study's comparison.
+
+        A study with the default algorithm is compared under the recipe "cost-sensitive", with the study's own settings.
+        The least slope of a landslide sample, which leaves out deposits, applies only to grid cells.
+
+        Parameters
+        ----------
+        study : Study
+            The study to compare models on.
+        largest_ratio : float
+            The most non-landslide samples that will be needed for each landslide sample.
+
+        Returns
+        -------
+        ComparisonPlans
+        """
         is_default = study.recipe.algorithm == DEFAULT_ALGORITHM
         compared = plan(study, study.recipe_named("cost-sensitive") if is_default else study.recipe)
         if not compared.units.tell_deposits:
@@ -51,7 +80,19 @@ class ComparisonPlans:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The rows of comparison.csv; and small maps of some models, as a digit for each land pixel of the `light`."""
+    """The results of a comparison.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        The rows of comparison.csv, one for each split, test, model, ratio and cost. The columns that say which are
+        followed by those of `Accuracy.columns`. The baselines have no cost.
+    maps : list of dict
+        Small maps of the first model. Each is labelled like a row of the table, with the mapped period as its "test".
+        Its "classes" is text with a digit from 1 to 5 for each land pixel of `light`, row by row.
+    light : ndarray of shape (rows, columns), or None
+        The hillshade under those maps, with NaN off the assessed land. None if no split is mapped.
+    """
 
     table: pd.DataFrame
     maps: list[Row]
@@ -60,7 +101,25 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Contest:
-    """What is compared. `models` has a user's classifier by its name, or None for one of the recipes' algorithms."""
+    """The combinations that a comparison fits and tests.
+
+    Attributes
+    ----------
+    plans : ComparisonPlans
+        The recipes, and the factors of each.
+    schemes : sequence of Scheme
+        The ways of holding samples out.
+    models : mapping
+        By name, a user's scikit-learn classifier, or None for the built-in algorithm of that name.
+    ratios : sequence of float
+        Non-landslide samples for each landslide sample, in both training and tests.
+    costs : sequence of float
+        Costs of a miss, as multiples of that of a false alarm. A cost of 1 is always tried too.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
+    """
 
     plans: ComparisonPlans
     schemes: Sequence[Scheme]
@@ -69,7 +128,23 @@ class Contest:
     costs: Sequence[float]
 
     def hold(self, data: TrainingData, key: str, workspace: Workspace, notes: Notes) -> Comparison:
-        """Fit and test every combination. Finished parts are cached under `key`, so an interrupted contest resumes."""
+        """Fit and test every combination. Finished parts are cached, so an interrupted comparison resumes.
+
+        Parameters
+        ----------
+        data : TrainingData
+            Prepared by the plan `plans.covering`.
+        key : str
+            Stands for all the inputs and settings. Finished parts are cached under it.
+        workspace : Workspace
+            Holds the cache.
+        notes : Notes
+            Gets the number of parts that were finished already.
+
+        Returns
+        -------
+        Comparison
+        """
         splits = [(scheme.name, split) for scheme in self.schemes for split in scheme.splits]
         periods = list(dict.fromkeys(split.mapped_period for _, split in splits if split.mapped_period is not None))
         dem, assessed = data.factors.area.dem, data.factors.assessed
@@ -136,7 +211,10 @@ class Contest:
         return {"rows": rows, "maps": maps}
 
     def _is_mapped(self, entry: _Entry) -> bool:
-        """The first model: at every ratio forward in time (or else on the random split), and the outer ones for events."""
+        """Whether an entry gets a small map. Only the first model does.
+
+        It is mapped at every ratio forward in time (or else on the random split), and at the outer ratios for events.
+        """
         if entry.model != next(iter(self.models)):
             return False
         if entry.scheme == "event":

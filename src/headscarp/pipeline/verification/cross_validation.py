@@ -22,7 +22,21 @@ _LEVEL_ROWS = 8000  # non-landslide training samples, to set how many landslides
 
 @dataclass(frozen=True)
 class Skill:
-    """One way of scoring on held-out rows: the area under its ROC curve, its success-rate curve, and its confusion."""
+    """How well one way of scoring does on held-out samples.
+
+    Each landslide counts once whatever its size, and is ranked only against the land of its own fold.
+
+    Attributes
+    ----------
+    auc : Estimate
+        The area under the ROC curve, with its 95% interval: the chance that a landslide outscores a place drawn at
+        random from the land that did not fail. 0.5 is no skill, and 1 a perfect ranking.
+    success_curve : list of float
+        The success-rate (prediction-rate) curve: 101 shares of the landslides, from 0 to 1, that lie in the
+        highest-scoring 0%, 1%, ... 100% of the land.
+    confusion : Confusion
+        Hits and misses, in landslides; false alarms and correct rejections, in non-landslide samples.
+    """
 
     auc: Estimate
     success_curve: list[float]
@@ -31,7 +45,26 @@ class Skill:
 
 @dataclass(frozen=True)
 class Fold:
-    """One split: the landslides that it trained on, was tested on and expected there; and its AUC beside slope's."""
+    """The result of one fold of a cross-validation.
+
+    Where the mapping units are polygons, each unit that failed in a period counts as one landslide.
+
+    Attributes
+    ----------
+    name : str
+        "Fold 1" and so on, or the name of the period or periods that were held out.
+    trained_on : int
+        The number of landslides in its training samples.
+    tested_on : int
+        The number of landslides that were held out.
+    expected : float
+        The number that its model expected in the held-out land and periods. The chances behind it are in proportion to
+        the odds of the score, and add up to the training landslides on the training land.
+    auc : float
+        The model's area under the ROC curve in this fold.
+    slope_auc : float
+        That of slope alone on the same samples.
+    """
 
     name: str
     trained_on: int
@@ -43,7 +76,31 @@ class Fold:
 
 @dataclass(frozen=True)
 class Verification:
-    """The result of one scheme. The baselines flag as much land as the model does; `gain` is over slope alone."""
+    """The result of one cross-validation, beside baselines that need no model.
+
+    For their confusion matrices, the baselines flag the same share of the land as the model does.
+
+    Attributes
+    ----------
+    method : str
+        How samples were held out, in words.
+    landslides : int
+        The number of landslides tested, over all folds.
+    model : Skill
+        The skill of the model, with each sample scored by a fit that had not seen it.
+    slope_alone : Skill
+        The skill of ranking the same samples by slope angle.
+    slope_times_rain : Skill or None
+        The skill of ranking them by slope angle times the mean of the rain factors. None without rain.
+    gain : Estimate
+        The model's AUC less that of slope alone, with its 95% interval. The model is clearly better only if `low` is
+        above 0.
+    threshold : float
+        The score from which the model's confusion matrix counts a sample as flagged: 0.5, unless a cost moved it. Each
+        fold fixes its own before its test, and this is their median. It need not be the map's alert score.
+    folds : list of Fold
+        The result of each fold.
+    """
 
     method: str
     landslides: int
@@ -57,7 +114,23 @@ class Verification:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A verification, and the score that each tested row got from a model that had not seen it."""
+    """A verification, and the score that each tested row got from a model that had not seen it.
+
+    Attributes
+    ----------
+    summary : Verification
+        The figures that go in metrics.json.
+    rows : ndarray of int, shape (tested,)
+        The row numbers of the tested samples, fold after fold.
+    scores : ndarray of shape (tested,)
+        Their scores, from 0 to 1.
+    fold : ndarray of int, shape (tested,)
+        The fold that each was tested in, from 0.
+    block : ndarray of int, shape (tested,)
+        The spatial block of each.
+    models : sequence of Classifier
+        The model of each fold if the scheme keeps them; otherwise empty.
+    """
 
     summary: Verification
     rows: Array
@@ -76,7 +149,24 @@ class _Outcome:
 
 
 def cross_validate(learner: Learner, samples: Samples, schemes: Sequence[Scheme], block: Array) -> dict[str, HeldOut]:
-    """Fit and test every split of some schemes. Intervals treat each row's `block` as the independent observation."""
+    """Fit and test every split of some schemes.
+
+    Parameters
+    ----------
+    learner : Learner
+        Fits a new model for each split.
+    samples : Samples
+        The rows that the splits refer to.
+    schemes : sequence of Scheme
+        The ways of holding rows out.
+    block : ndarray of int, shape (rows,)
+        Each row's spatial block, from 0. Confidence intervals treat blocks, not rows, as the independent observations.
+
+    Returns
+    -------
+    dict of str to HeldOut
+        By the name of each scheme.
+    """
     # The folds of all schemes are fitted together, so that no core waits for the last fold of one.
     tasks = [(split, scheme.keeps_models) for scheme in schemes for split in scheme.splits]
     outcomes = iter(run_tasks(partial(_fit_and_test, learner, samples), tasks, "Verifying", anywhere=True))

@@ -9,7 +9,24 @@ from headscarp.pipeline.verification.splits import OWN_THIRD, POOLED
 
 @dataclass(frozen=True)
 class CostChoices:
-    """For one model and ratio, the mean measures: with no cost; that chosen in training; that which the test would pick."""
+    """How one model at one ratio does under three ways of choosing the cost of a miss.
+
+    Each series has the mean of every numeric column of comparison.csv over the folds. Its "cost" is text, such as
+    "5/10", since folds may choose differently.
+
+    Attributes
+    ----------
+    model : str
+        The model's name.
+    ratio : float
+        Non-landslide samples for each landslide sample.
+    none : pandas.Series
+        With a cost of 1, so that a miss counts the same as a false alarm.
+    honest : pandas.Series
+        With the cost that was chosen inside the training data.
+    picked : pandas.Series
+        With the cost that has the best balanced accuracy on the test itself. This is optimistic.
+    """
 
     model: str
     ratio: float
@@ -20,7 +37,17 @@ class CostChoices:
 
 @dataclass(frozen=True)
 class EventPair:
-    """One event against another: the row that the test would pick, the honest one, and those of the baselines."""
+    """The rows of comparison.csv for models that were trained on one event and tested on one.
+
+    Attributes
+    ----------
+    picked : pandas.Series
+        The model, ratio and cost with the best balanced accuracy on the test itself. This is optimistic.
+    honest : pandas.Series
+        The first model, at the lowest ratio and with the cost that was chosen in training.
+    baselines : pandas.DataFrame
+        The default recipe and slope alone, at the lowest ratio.
+    """
 
     picked: pd.Series
     honest: pd.Series
@@ -29,7 +56,32 @@ class EventPair:
 
 @dataclass(frozen=True)
 class Digest:
-    """`main` is the sternest verification that was made, which costs are judged by; `first_model` is the one detailed."""
+    """The tables of a comparison's report.
+
+    Their rows gain the column "balanced": balanced accuracy, the mean of the producer's accuracies of the two classes.
+
+    Attributes
+    ----------
+    means : pandas.DataFrame
+        For each verification, model, ratio and cost (0 for the baselines), the mean measures over folds and pairs of
+        events. It leaves out tests on single later periods, and on an event's own third.
+    main : str
+        The sternest verification that was made, which costs are judged by: the first of "time", "space", "random" and
+        "event".
+    first_model : str
+        The model that is shown in detail.
+    costs : list of CostChoices
+        One for each model and ratio, in the `main` verification.
+    later_periods : pandas.DataFrame
+        The tests on each single later period, at the lowest ratio: of the baselines, and of each model with the cost
+        that was chosen in training.
+    event_pairs : list of EventPair
+        One for each training event and each of its tests.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
+    """
 
     means: pd.DataFrame
     main: str
@@ -40,7 +92,17 @@ class Digest:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Digest":
-        """Digest the rows of comparison.csv."""
+        """Digest the rows of a comparison.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            The rows of comparison.csv.
+
+        Returns
+        -------
+        Digest
+        """
         table = table.assign(balanced=(table["producers_accuracy_landslide"] + table["producers_accuracy_other"]) / 2)
         means, first_model = _means(table), table["model"].iloc[0]
         main = next(name for name in ("time", "space", "random", "event") if (means["verification"] == name).any())

@@ -22,7 +22,18 @@ _STEPS = 12  # of a response curve
 
 @dataclass(frozen=True)
 class Importance:
-    """Permutation importance: the held-out AUC lost when related factors are shuffled. The first tells most alone."""
+    """The permutation importance of a group of related factors, in the spatial cross-validation.
+
+    Attributes
+    ----------
+    factors : list of str
+        The group's factors, in order of how well each alone separates landslides from other land.
+    loss : float
+        The held-out AUC that is lost when the group's values are replaced with those of non-landslide samples drawn at
+        random, as a mean over the folds. Near or below 0, the model does as well without them.
+    spread : float
+        The standard deviation of that loss between the folds.
+    """
 
     factors: list[str]
     loss: float
@@ -31,7 +42,23 @@ class Importance:
 
 @dataclass(frozen=True)
 class Response:
-    """Along one factor: the mean held-out score of the land, and its landslides as a multiple of the average rate."""
+    """How the score and the landslides vary along one factor, in the spatial cross-validation.
+
+    The three lists have an item for each of up to 12 steps. For a number, the steps hold about equal shares of the
+    non-landslide samples. For a category, they are its commonest classes. Other factors are not held fixed, so this is
+    not a partial dependence.
+
+    Attributes
+    ----------
+    factor : str
+        The factor's name.
+    values : list of float or list of str
+        The factor's mean over the land of each step, in its own units; or the name of each class.
+    score : list of float
+        The mean held-out score of that land, from 0 to 1.
+    rate : list of float
+        The frequency ratio: the step's share of the landslides over its share of the land. 1 is the average rate.
+    """
 
     factor: str
     values: list[float] | list[str]
@@ -41,7 +68,20 @@ class Response:
 
 @dataclass(frozen=True)
 class Driver:
-    """A group of factors at one place: its leading `factor` and `value`, its `effect` on the score, and the `others`."""
+    """What one group of related factors does to the score at one place.
+
+    Attributes
+    ----------
+    factor : str
+        The name of the group's leading factor.
+    value : str
+        That factor's value at the place: a number in its own units, the name of a class, or "unknown".
+    effect : float
+        The place's score, less its mean score with the group's values taken from non-landslide samples. It lies from -1
+        to 1, and above 0 the group raises the score. The effects do not add up to the score.
+    others : list of str
+        The names of the group's other factors.
+    """
 
     factor: str
     value: str
@@ -50,7 +90,22 @@ class Driver:
 
 
 def related_groups(samples: Samples) -> list[list[int]]:
-    """Columns in groups. Shuffling one of two like factors would show neither to matter, so they go together."""
+    """Group the factors that tell much the same. Shuffling one of two like factors would show neither to matter.
+
+    Factors are clustered by average linkage, for as long as the mean size of Spearman's correlation over the
+    non-landslide samples is at least 0.6. All rain factors go together, as do all of history, and a factor with its
+    spreads and shares. The correlations of categories and of rain count for nothing.
+
+    Parameters
+    ----------
+    samples : Samples
+        The samples of a run.
+
+    Returns
+    -------
+    list of list of int
+        Each group's column numbers, in order of how well each alone separates the classes.
+    """
     if len(samples.factors) == 1:
         return [[0]]
     rng = np.random.default_rng(0)
@@ -86,7 +141,22 @@ def _family_of(factor: Factor) -> str:
 
 
 def importances(samples: Samples, test: HeldOut, groups: Sequence[list[int]]) -> list[Importance]:
-    """Each group's permutation importance on the held-out folds, the greatest first."""
+    """Measure the permutation importance of groups of factors on the held-out folds.
+
+    Parameters
+    ----------
+    samples : Samples
+        Those that were cross-validated.
+    test : HeldOut
+        A cross-validation that kept its models.
+    groups : sequence of list of int
+        The column numbers of each group, as from `related_groups`.
+
+    Returns
+    -------
+    list of Importance
+        The greatest loss first.
+    """
 
     def losses_in(fold: int) -> list[float]:
         rng = np.random.default_rng(fold)
@@ -110,7 +180,21 @@ def importances(samples: Samples, test: HeldOut, groups: Sequence[list[int]]) ->
 
 
 def response(samples: Samples, test: HeldOut, name: str) -> Response:
-    """The response curve of one factor: over its commonest classes, or over steps that hold equal shares of the land."""
+    """Trace the response curve of one factor. Samples in which it is unknown are left out.
+
+    Parameters
+    ----------
+    samples : Samples
+        Those that were cross-validated.
+    test : HeldOut
+        Their held-out scores.
+    name : str
+        The factor's name.
+
+    Returns
+    -------
+    Response
+    """
     factor = next(factor for factor in samples.factors if factor.name == name)
     is_known = ~np.isnan(samples.column(name)[test.rows])
     rows, score = test.rows[is_known], test.scores[is_known]
@@ -136,7 +220,22 @@ def response(samples: Samples, test: HeldOut, name: str) -> Response:
 
 
 def drivers(model: TrainedModel, place: Array) -> tuple[float, list[Driver]]:
-    """A place's score; and for each group of static factors, that less its mean with the values of stable land."""
+    """Explain the score at one place by its static factors.
+
+    Parameters
+    ----------
+    model : TrainedModel
+        The model to explain.
+    place : ndarray of shape (factors,)
+        The value there of each of the model's factors, with any rain in mm.
+
+    Returns
+    -------
+    score : float
+        The place's score, from 0 to 1.
+    drivers : list of Driver
+        One for each group of static factors, with the largest effect, up or down, first.
+    """
     score = float(scores_of(model.estimator, place[None])[0])
     found = []
     for group in model.factor_groups:

@@ -13,15 +13,31 @@ from headscarp.folds import BlockFolds, ForwardFolds, LaterFolds, PeriodFolds, s
 from headscarp.folds.splitter import Splitter
 from headscarp.pipeline.sampling.samples import Samples
 
-POOLED, OWN_THIRD = "all later", "own third"  # names of tests
+#: The name of the test on all the later periods together.
+POOLED = "all later"
+#: The name of the test on the third of an event's rows that its model was not fitted to.
+OWN_THIRD = "own third"
 _LEAST_TESTED = 0.2  # of the landslides, in the later periods
-_MOST_EVENTS, _FEWEST_IN_EVENT = 3, 10
+_MOST_EVENTS = 3
+_FEWEST_IN_EVENT = 10  # landslides
 _MOST_RANDOM_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers to train on, and named sets of them to test on. A comparison maps its model in `mapped_period`."""
+    """One division of the samples into training and test rows.
+
+    Attributes
+    ----------
+    train : ndarray of int
+        The numbers of the rows to train on.
+    tests : dict of str to ndarray of int
+        The numbers of the rows of each test, by its name.
+    trained_on : str
+        The training rows in words, for the column "train" of comparison.csv.
+    mapped_period : int or None
+        The number of the period in which a comparison maps this split's model; None for no map.
+    """
 
     train: Array
     tests: dict[str, Array]
@@ -41,7 +57,19 @@ class Split:
 
 @dataclass(frozen=True)
 class Scheme:
-    """One way of holding rows out: its key in the results, its method in words, and its splits."""
+    """One way of holding rows out.
+
+    Attributes
+    ----------
+    name : str
+        Its key in the results: "space", "time", "storm", "random" or "event".
+    method : str
+        Its method in words, for the report.
+    splits : sequence of Split
+        Its folds.
+    keeps_models : bool
+        Whether the model of each fold is kept, for the factors' importance and the map of uncertainty.
+    """
 
     name: str
     method: str
@@ -52,9 +80,29 @@ class Scheme:
 def run_schemes(
     samples: Samples, period: int | None, can_fail_again: bool, seed: int, notes: Notes
 ) -> tuple[list[Scheme], Array]:
-    """Cross-validation in `space`; in `time` if there are several periods; with rain, by `storm`. And each row's block.
+    """Plan the cross-validations of a run: in space, in time if there are several periods, and with rain by storm.
 
-    A model that trains on one `period` is tested in space within it, and in time on each later one.
+    Parameters
+    ----------
+    samples : Samples
+        All the run's samples.
+    period : int or None
+        The number of the one period that the model trains on, or None for all. A model of one period is tested in space
+        within it, in time on each later one, and not by storm.
+    can_fail_again : bool
+        If False, a mapping unit that failed in the training periods is left out of the tests on other periods. An
+        inventory may map one scar again and again, and finding it where it was learned is no skill.
+    seed : int
+        For sharing the blocks among the folds.
+    notes : Notes
+        Gets a warning if there can be no test in space, or if dated landslides allow none in time.
+
+    Returns
+    -------
+    schemes : list of Scheme
+        Those of "space", "time" and "storm" that are possible.
+    block : ndarray of int, shape (rows,)
+        Each row's spatial block.
     """
     block, side_m = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     own = np.arange(block.size) if period is None else np.flatnonzero(samples.period == period)
@@ -84,7 +132,26 @@ def run_schemes(
 def table_schemes(
     samples: Samples, groups: Array | None, group_name: str | None, notes: Notes
 ) -> tuple[list[Scheme], Array]:
-    """Cross-validation of a ready table on whole groups or blocks, if it has either, and at random. And each row's block."""
+    """Plan the cross-validations of a ready table: on whole groups or blocks if it has either, and at random.
+
+    Parameters
+    ----------
+    samples : Samples
+        The table's rows, with NaN for `x` and `y` if it has no coordinates.
+    groups : ndarray of int, shape (rows,), or None
+        Each row's group, from 0. Without groups, spatial blocks are cut from the coordinates.
+    group_name : str or None
+        The column that the groups came from.
+    notes : Notes
+        Gets a warning if only the random folds, which are optimistic, are possible.
+
+    Returns
+    -------
+    schemes : list of Scheme
+        "space", if it is possible, and then "random".
+    block : ndarray of int, shape (rows,)
+        Each row's group or block. With neither, each row is its own.
+    """
     block = groups
     if block is None and np.isfinite(samples.x).all():
         block, _ = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
@@ -107,7 +174,33 @@ def table_schemes(
 def comparison_schemes(
     samples: Samples, wanted: Sequence[str], test_from: datetime | None, seed: int, notes: Notes
 ) -> list[Scheme]:
-    """Those wanted of the `random`, `time` and `event` tests of Lai and Tsai (2019), and of a test in `space`."""
+    """Plan the tests of a comparison: those of Lai and Tsai (2019), and a spatial cross-validation.
+
+    Parameters
+    ----------
+    samples : Samples
+        All the comparison's samples.
+    wanted : sequence of {"random", "space", "time", "event"}
+        "random" tests on a random third of the rows, and "space" on three folds of blocks. "time" trains on the earlier
+        periods, and tests on the later ones both pooled and one by one. "event" trains on two thirds of each of up to
+        three periods with the most landslides, and tests on its last third and on the others.
+    test_from : datetime or None
+        The test in time is on the periods that start then or later. With None it is on the fewest last periods that
+        hold a fifth of the landslides, but never on the first period that has any.
+    seed : int
+        For the random third, and for sharing the blocks among the folds.
+    notes : Notes
+        Gets the reason for each wanted test that is not possible.
+
+    Returns
+    -------
+    list of Scheme
+        Those that are wanted and possible, in the order above.
+
+    References
+    ----------
+    Lai, J.-S. and Tsai, F. (2019). Sensors 19(17), 3717. doi:10.3390/s19173717
+    """
     in_test_third = np.random.default_rng(seed).random(samples.period.size) < 1 / 3
     largest = int(samples.landslides_per_period().argmax())
     at_random = Split(
@@ -132,7 +225,24 @@ def comparison_schemes(
 
 
 def is_optimistic(scheme_name: str, test_name: str) -> bool:
-    """Whether a test has cells of one landslide on both sides."""
+    """Tell whether a test may have cells of one landslide in both its training and its test rows.
+
+    Parameters
+    ----------
+    scheme_name : str
+        The name of its scheme.
+    test_name : str
+        Its name in its split.
+
+    Returns
+    -------
+    bool
+
+    Examples
+    --------
+    >>> is_optimistic("random", "one third"), is_optimistic("space", "fold 1")
+    (True, False)
+    """
     return scheme_name == "random" or test_name == OWN_THIRD
 
 

@@ -19,7 +19,24 @@ _RESPONSE_CURVES = 6
 
 @dataclass(frozen=True)
 class Verified:
-    """The cross-validations by name, and what follows from them. All but the audit needs the test in space."""
+    """A run's cross-validations, and what follows from them.
+
+    All but the audit needs the spatial cross-validation, and is None or empty without it.
+
+    Attributes
+    ----------
+    tests : dict of str to HeldOut
+        Those of "space", "time" and "storm" that the samples allowed.
+    audit : list of Finding
+        The checks for faults that flatter a map, with the faults first.
+    reliability : Reliability or None
+        Whether the chances come true in the held-out blocks.
+    importance : list of Importance
+        Each group of related factors, the most important first.
+    responses : list of Response
+        The response curve of the leading factor of each of the six most important groups, but for any whose loss of AUC
+        is not above 0.
+    """
 
     tests: dict[str, HeldOut]
     audit: list[Finding]
@@ -39,7 +56,23 @@ class Verified:
 
 
 def verify(learner: Learner, samples: Samples, can_fail_again: bool, notes: Notes) -> Verified:
-    """Cross-validate in space, in time and by storm, as far as the samples allow; then audit the result."""
+    """Cross-validate in space, in time and by storm, as far as the samples allow; then audit the result.
+
+    Parameters
+    ----------
+    learner : Learner
+        Fits a new model for each fold.
+    samples : Samples
+        All the run's landslide and non-landslide samples.
+    can_fail_again : bool
+        Whether a mapping unit that failed in the training periods is still tested in the others.
+    notes : Notes
+        Gets a warning if there can be no test in space, or none in time.
+
+    Returns
+    -------
+    Verified
+    """
     schemes, block = run_schemes(samples, learner.period, can_fail_again, learner.seed, notes)
     tests = cross_validate(learner, samples, schemes, block)
     with stage("Auditing"):

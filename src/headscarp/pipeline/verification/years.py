@@ -10,13 +10,46 @@ from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner, scores_of, threshold_of
 from headscarp.pipeline.verification.accuracy import Accuracy
 
+#: The two balances of classes that a year is tested at.
 BALANCED, ALL_UNITS = "1:1", "all units"
-OUTCOMES = ("Rightly not flagged", "False alarm", "Miss", "Hit")  # of the codes 1 to 4
+#: The names of the codes 1 to 4 of `YearOutcomes`.
+OUTCOMES = ("Rightly not flagged", "False alarm", "Miss", "Hit")
 
 
 @dataclass(frozen=True)
 class YearSkill:
-    """One year's test of the `model` "history" or "baseline", at a `balance` of classes. None is undefined."""
+    """How a model of one year does in one year's test. It is also a row of years.csv.
+
+    Every tested mapping unit counts once, and is flagged from a score of 0.5 unless a cost moved that.
+
+    Attributes
+    ----------
+    year : str
+        The name of the tested period.
+    years_since : int
+        Years after the training year. At 0, the test is on the half of that year's samples that was not fitted.
+    model : {"history", "baseline"}
+        With all the factors, or without those that describe earlier years.
+    factors : int
+        The number of factors in that model.
+    balance : {"1:1", "all units"}
+        Whether the failed units were tested with as many stable ones drawn at random, or with all that were sampled.
+        The training year has only "1:1", and is tested at the ratio that was used in training.
+    units : int
+        The number of mapping units tested.
+    failed : int
+        How many of them failed in that year.
+    accuracy : float
+        The share of the units that were classed rightly, from 0 to 1.
+    precision : float or None
+        The share of the flagged units that failed. None if none was flagged.
+    recall : float or None
+        The share of the failed units that were flagged. None if it is undefined.
+    kappa : float or None
+        Cohen's kappa: 0 for the agreement that chance would give, and 1 for perfect agreement. None if it is undefined.
+    auc : float
+        The area under the ROC curve.
+    """
 
     year: str
     years_since: int
@@ -34,7 +67,15 @@ class YearSkill:
 
 @dataclass(frozen=True)
 class YearOutcomes:
-    """One year's units, without their factors, and the code of each one's outcome."""
+    """What became of each mapping unit in one year, for a map of hits and misses.
+
+    Attributes
+    ----------
+    units : Samples
+        The year's units, without their factors.
+    codes : ndarray of uint8, shape (rows,)
+        The outcome of each: 1 rightly not flagged, 2 false alarm, 3 miss, 4 hit.
+    """
 
     units: Samples
     codes: Array
@@ -42,14 +83,39 @@ class YearOutcomes:
 
 @dataclass(frozen=True)
 class YearByYear:
-    """The skill in each year, and by the name of each later year what became of its units."""
+    """The tests of a model of one year in each later year.
+
+    Attributes
+    ----------
+    skill : list of YearSkill
+        One for each model, year and balance of classes.
+    outcomes : dict of str to YearOutcomes
+        By the name of each later year, the outcomes of the model with history.
+    """
 
     skill: list[YearSkill] = field(default_factory=list)
     outcomes: dict[str, YearOutcomes] = field(default_factory=dict)
 
 
 def year_by_year(learner: Learner, samples: Samples) -> YearByYear:
-    """Test a model of one year in each later one, with history and without. Empty for a model of all years."""
+    """Fit a model to one year, with history and without, and test both in each later year.
+
+    Parameters
+    ----------
+    learner : Learner
+        Its `period` is the training year.
+    samples : Samples
+        Those of all years.
+
+    Returns
+    -------
+    YearByYear
+        Empty for a learner of all years. A test that lacks either failed or stable units is left out.
+
+    References
+    ----------
+    Huang, Y.-M. and Lu, S.-W. (2021). Water 13(23), 3348. doi:10.3390/w13233348
+    """
     found = YearByYear()
     if learner.period is None:
         return found

@@ -27,7 +27,15 @@ _WETTER = 1.05  # times the most in training; a sample misses the very peak of a
 
 @dataclass(frozen=True)
 class StormSummary:
-    """When the storm starts and ends, unless it is an undated what-if; and where its rain is known from."""
+    """The storm that was forecast.
+
+    Attributes
+    ----------
+    start, end : datetime or None
+        When it starts and ends, in local standard time. None for an undated what-if.
+    source : str
+        Where its rain is known from, in words, with any scale that it was multiplied by.
+    """
 
     start: datetime | None
     end: datetime | None
@@ -36,7 +44,17 @@ class StormSummary:
 
 @dataclass(frozen=True)
 class RainSummary:
-    """One rain factor in millimetres: its mean over the land, its most, and its most in the training storms."""
+    """One rain factor in a forecast. The storm's figures are measured on the pixels of hillshade.tif.
+
+    Attributes
+    ----------
+    mean : float
+        Its mean over the land where it is known, in mm.
+    most : float
+        Its greatest value on that land, in mm.
+    most_seen : float
+        Its greatest value in any training sample, in mm. Beyond this, the model extrapolates.
+    """
 
     mean: float
     most: float
@@ -45,7 +63,20 @@ class RainSummary:
 
 @dataclass(frozen=True)
 class ExposureSummary:
-    """How many assets there are, and how many have no forecast; the reach in metres; and the most exposed."""
+    """The assets under a forecast.
+
+    Attributes
+    ----------
+    count : int
+        The number of assets.
+    unknown : int
+        How many of them have no score within reach, and so no rank.
+    reach_m : float
+        How far around each asset the land was looked at, in metres.
+    first : list of dict
+        The rows of assets.csv for the 20 most exposed, or for all that have a rank if those are fewer.
+        `impact.assets.rank_assets` describes the columns.
+    """
 
     count: int
     unknown: int
@@ -54,14 +85,41 @@ class ExposureSummary:
 
     @classmethod
     def of(cls, assets: pd.DataFrame, reach_m: float) -> ExposureSummary:
-        """The summary of assets.csv."""
+        """Summarise the ranked assets.
+
+        Parameters
+        ----------
+        assets : pandas.DataFrame
+            The rows of assets.csv, from `rank_assets`.
+        reach_m : float
+            The reach that they were ranked with, in metres.
+
+        Returns
+        -------
+        ExposureSummary
+        """
         ranked = assets.dropna(subset="rank")
         return cls(len(assets), len(assets) - len(ranked), reach_m, _rows_of(ranked.head(_ASSETS_SHOWN)))
 
 
 @dataclass(frozen=True)
 class IncidentsSummary:
-    """The incidents on flagged land, elsewhere, and without a score; the misses' median metres to flagged land; each."""
+    """The reported incidents, held against a forecast.
+
+    Attributes
+    ----------
+    hits : int
+        The number that touch a flagged cell.
+    misses : int
+        The number that have a score, but touch no flagged cell.
+    unknown : int
+        The number that lie where the forecast has no score.
+    median_miss_m : float or None
+        The median distance from a miss to the nearest flagged cell, in metres. None if there are no misses, or if
+        nothing is flagged.
+    each : list of dict
+        All the rows of incidents.csv. `impact.incidents.check_incidents` describes the columns.
+    """
 
     hits: int
     misses: int
@@ -71,7 +129,17 @@ class IncidentsSummary:
 
     @classmethod
     def of(cls, incidents: pd.DataFrame) -> IncidentsSummary:
-        """The summary of incidents.csv."""
+        """Count the outcomes of the incidents.
+
+        Parameters
+        ----------
+        incidents : pandas.DataFrame
+            The rows of incidents.csv, from `check_incidents`.
+
+        Returns
+        -------
+        IncidentsSummary
+        """
         outcome = incidents["outcome"]
         missed_by_m = incidents["distance_m"][outcome == "miss"].dropna()
         return cls(
@@ -85,7 +153,51 @@ class IncidentsSummary:
 
 @dataclass(frozen=True)
 class ForecastMetrics:
-    """Every figure of a forecast. Shares are of the assessed land; `counted` says what the expected count is of."""
+    """Every figure of a forecast.
+
+    Shares run from 0 to 1. Land is *assessed* if it lies in a mapping unit, and *scored* if its rain is known too.
+
+    Attributes
+    ----------
+    name : str or None
+        The name of the run's study, if it has one.
+    area : AreaSummary
+        The grid, and the assessed land.
+    storm : StormSummary
+        The storm's times, and the source of its rain.
+    counted : {"landslides", "failed units"}
+        What `expected_landslides` and `expected_range` count: the first for grid cells, the second for polygons.
+    expected_landslides : float
+        The number expected in this storm on the scored land: the sum of probability.tif.
+    expected_range : tuple of (int, int) or None
+        The fewest and the most to expect in four storms out of five, judged by the training storms that were left out
+        in turn. None if fewer than two were tested that way.
+    flagged_share : float
+        The share of the assessed land that reaches the alert score.
+    unknown_share : float
+        The share of the assessed land that has no score, since its rain is unknown.
+    unlike_training_share : float
+        The share of the scored land whose static factors or rain are unlike the training data: the codes 2 to 4 of
+        applicability.tif.
+    classes : list of ClassSummary
+        The run's five classes, from very low up, with their shares of the assessed land in this storm.
+    alert : Alert
+        The run's alert score.
+    rain_mm : dict of str to RainSummary
+        Each of the model's rain factors, by name.
+    wetter_than_seen_share : float
+        The share of the land with known rain where any rain factor is over 1.05 times its `most_seen`.
+    far_km : int
+        The distance from a working gauge, in kilometres, beyond which land counts as far.
+    far_from_gauges_share : float or None
+        The share of all the land that is that far from every working gauge. None if the rain is not from gauges.
+    gauges : list of dict
+        The rows of gauges.csv: each gauge's place, state and rain in mm. Empty if the rain is not from gauges.
+    assets : ExposureSummary or None
+        None unless assets were given.
+    incidents : IncidentsSummary or None
+        None unless incidents were given.
+    """
 
     name: str | None
     area: AreaSummary
@@ -121,7 +233,37 @@ class ForecastMetrics:
         assets: ExposureSummary | None,
         incidents: IncidentsSummary | None,
     ) -> ForecastMetrics:
-        """Gather the figures of a finished forecast."""
+        """Gather the figures of a finished forecast.
+
+        Parameters
+        ----------
+        name : str or None
+            The name of the run's study.
+        grid : Grid
+            The grid of the maps.
+        model : TrainedModel
+            The run's model.
+        units : MappingUnits
+            The units that were scored.
+        period : Period
+            The storm's start and end.
+        storm : Storm
+            Its rain and gauges.
+        overview : RainOverview
+            That rain on the pixels of the backdrop.
+        distribution : ScoreDistribution
+            That of the forecast's scores.
+        totals : MapTotals
+            From writing its maps.
+        assets : ExposureSummary or None
+            The assets, if any were given.
+        incidents : IncidentsSummary or None
+            The incidents, if any were given.
+
+        Returns
+        -------
+        ForecastMetrics
+        """
         known_mm, most_seen_mm = overview.known_mm, np.array(list(model.wettest_mm.values()))
         rain_mm = {
             factor: RainSummary(float(mm.mean()), float(mm.max()), model.wettest_mm[factor])

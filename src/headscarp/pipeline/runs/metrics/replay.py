@@ -9,7 +9,25 @@ from headscarp.pipeline.impact.replay import OUTCOMES, ReplayDay
 
 @dataclass(frozen=True)
 class ReplayMetrics:
-    """The settings; how many days had each outcome; the incidents on flagged land and elsewhere; and each day."""
+    """Every figure of a replay.
+
+    Attributes
+    ----------
+    name : str or None
+        The name of the run's study, if it has one.
+    window_days : int
+        How many days of rain each day was scored from, counting the day itself.
+    alert_share : float
+        A day had an alert if at least this share of the land, from 0 to 1, was flagged.
+    outcomes : dict of str to int
+        The number of *days* with each outcome: "hit", "miss", "false alarm", "quiet" and "unknown". `ReplayDay` defines
+        them.
+    hits, misses : int
+        The number of *incidents* that lay on a cell that was flagged on their day, and that did not. Those of days with
+        unknown rain are in neither.
+    days : list of ReplayDay
+        Each day, in order.
+    """
 
     name: str | None
     window_days: int
@@ -21,12 +39,34 @@ class ReplayMetrics:
 
     @classmethod
     def of(cls, name: str | None, window_days: int, alert_share: float, days: list[ReplayDay]) -> "ReplayMetrics":
-        """Add up the days of a replay."""
+        """Add up the days of a replay.
+
+        Parameters
+        ----------
+        name : str or None
+            The name of the run's study.
+        window_days : int
+            How many days of rain each day was scored from.
+        alert_share : float
+            The share of the land that had to be flagged for an alert.
+        days : list of ReplayDay
+            From `Replay.days`.
+
+        Returns
+        -------
+        ReplayMetrics
+        """
         outcomes = {outcome: sum(day.outcome == outcome for day in days) for outcome in OUTCOMES}
         hits, misses = sum(day.hits or 0 for day in days), sum(day.misses or 0 for day in days)
         return cls(name, window_days, alert_share, outcomes, hits, misses, days)
 
     def table(self) -> pd.DataFrame:
-        """The rows of replay.csv."""
+        """Give the rows of replay.csv.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each day and a column for each attribute of `ReplayDay`, with the day as "YYYY-MM-DD".
+        """
         table = pd.DataFrame(self.days).astype({"flagged_share": float, "hits": "Int64", "misses": "Int64"})
         return table.assign(day=table["day"].dt.strftime("%F"))

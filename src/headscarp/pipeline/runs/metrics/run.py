@@ -25,14 +25,74 @@ from headscarp.pipeline.verification.years import YearByYear, YearSkill
 
 @dataclass(frozen=True)
 class VerifiedClass(ClassSummary):
-    """A class with its share of the held-out landslides."""
+    """A susceptibility class of a run that was cross-validated in space. It also has all that a `ClassSummary` has.
+
+    Attributes
+    ----------
+    unseen_landslide_share : float
+        The share of the held-out landslides, from 0 to 1, that fall in this class. It is read off the success-rate
+        curve of the spatial cross-validation at the class's share of the land, and not counted on the final map, which
+        has seen them all.
+    """
 
     unseen_landslide_share: float
 
 
 @dataclass(frozen=True)
 class RunMetrics:
-    """Every figure of a run. `units` is 0 for grid cells; `cost` is that of a miss, for a model that has one."""
+    """Every figure of a run.
+
+    With rain, the figures of the map are for the reference storm. Without a spatial cross-validation, `reliability` is
+    None, and `importance` and `responses` are empty.
+
+    Attributes
+    ----------
+    name : str or None
+        The study's name, if it has one.
+    area : AreaSummary
+        The grid and the land.
+    units : int
+        The number of slope units or other polygons that were mapped; 0 for grid cells.
+    samples : SamplesSummary
+        The landslide and non-landslide samples, in all and by period.
+    factors : tuple of Factor
+        The conditioning factors of the final model, in its order. The tests may also have tried history that the final
+        model leaves out.
+    verification : dict of str to Verification
+        The cross-validations that the samples allowed. "space" holds out square blocks of land. "time" tests on periods
+        later than those trained on. "storm", with rain, tests each period on a model of all the others.
+    audit : list of Finding
+        The checks for faults that flatter a map, with the faults first.
+    reliability : Reliability or None
+        Whether the chances come true in the held-out blocks.
+    importance : list of Importance
+        The permutation importance of each group of related factors, the greatest first.
+    responses : list of Response
+        The response curves of the leading factors of up to six of the most important groups.
+    years : list of YearSkill
+        The rows of years.csv, for a model that was trained on one year. Otherwise empty.
+    classes : list of ClassSummary
+        The five classes, from very low up. With a spatial cross-validation, each is a `VerifiedClass`.
+    alert : Alert
+        The score from which land is flagged.
+    calibration : Calibration
+        From a score to the chance of a landslide in one mapping unit and period: exp(constant) x (score / (1 -
+        score))^power, and at most 1.
+    cost : float or None
+        The cost of a miss in the final model, as a multiple of that of a false alarm. None for the default model, which
+        has no costs.
+    reference_storm_mm : dict of str to float
+        By rain factor, the uniform rain in mm that the maps are drawn for. It brings about as many landslides as the
+        average training storm did. Empty without rain.
+    expected_landslides : float
+        The sum of probability.tif: the number of landslides, or of failed polygons, expected on all the scored land in
+        one average period of the inventory. An undated inventory is one period.
+    unlike_training_share : float
+        The share of the scored land, from 0 to 1, that is unlike the training data: the codes 2 to 4 of
+        applicability.tif.
+    settings : dict
+        The study by section, with its defaults filled in. "model" also has every setting of its recipe.
+    """
 
     name: str | None
     area: AreaSummary
@@ -65,7 +125,29 @@ class RunMetrics:
         distribution: ScoreDistribution,
         totals: MapTotals,
     ) -> RunMetrics:
-        """Gather the figures of a finished run."""
+        """Gather the figures of a finished run.
+
+        Parameters
+        ----------
+        study : Study
+            The study that was run.
+        data : TrainingData
+            What the final model was fitted to.
+        model : TrainedModel
+            The final model.
+        verified : Verified
+            Its cross-validations and audit.
+        years : YearByYear
+            Its tests in later years, if it was trained on one.
+        distribution : ScoreDistribution
+            That of its map's scores.
+        totals : MapTotals
+            From writing its maps.
+
+        Returns
+        -------
+        RunMetrics
+        """
         area = data.factors.area
         classes = summarise_classes(model.breaks, distribution.shares_of_scored(model.breaks))
         settings = study.model_dump(mode="json", exclude_none=True)
