@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from headscarp.demo import make_demo as make_demo
     from headscarp.models import Forest as Forest
     from headscarp.models.file import load_model as load_model
-    from headscarp.pipeline.study import Study as Study
-    from headscarp.pipeline.study import load_study as load_study
+    from headscarp.pipeline.study.loading import load_study as load_study
+    from headscarp.pipeline.study.schema import Study as Study
     from headscarp.result import Result as Result
     from headscarp.workflows.apply import apply as apply
     from headscarp.workflows.cache import cache as cache
@@ -44,7 +44,7 @@ _HOMES = {
     "Forest": "models",
     "HeadscarpError": "core.errors",
     "Result": "result",
-    "Study": "pipeline.study",
+    "Study": "pipeline.study.schema",
     "apply": "workflows.apply",
     "cache": "workflows.cache",
     "check": "workflows.check",
@@ -54,7 +54,7 @@ _HOMES = {
     "forecast": "workflows.forecast",
     "init": "workflows.init",
     "load_model": "models.file",
-    "load_study": "pipeline.study",
+    "load_study": "pipeline.study.loading",
     "make_demo": "demo",
     "model_table": "workflows.model_table",
     "ndvi": "workflows.ndvi",

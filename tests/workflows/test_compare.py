@@ -10,7 +10,7 @@ import headscarp
 from headscarp.core.store import Workspace
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.preparation.plan import plan
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 
 SMALL = {"models": ["forest", "logistic"], "ratios": [1, 4], "costs": [1, 20]}
 

@@ -3,7 +3,7 @@ import shapely
 from helpers import DATA, command, hills, needs_data, steep_points, write_vector
 
 import headscarp
-from headscarp.pipeline.study import load_study
+from headscarp.pipeline.study.loading import load_study
 
 
 @pytest.mark.usefixtures("without_charts")

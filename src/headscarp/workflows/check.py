@@ -15,8 +15,8 @@ from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import plan
 from headscarp.pipeline.preparation.static import grid_of
-from headscarp.pipeline.study import Study
 from headscarp.pipeline.study.loading import as_study
+from headscarp.pipeline.study.schema import Study
 
 
 @dataclass(frozen=True)

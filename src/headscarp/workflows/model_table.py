@@ -13,7 +13,7 @@ from headscarp.pipeline.runs.job import open_job
 from headscarp.pipeline.runs.metrics.others import TableMetrics
 from headscarp.pipeline.runs.saved import MODEL_FILE
 from headscarp.pipeline.sampling.unit_table import read_unit_table
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.training.learner import Learner, scores_of
 from headscarp.pipeline.verification.cross_validation import cross_validate
 from headscarp.pipeline.verification.splits import table_schemes

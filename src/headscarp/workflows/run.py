@@ -21,8 +21,8 @@ from headscarp.pipeline.runs.job import open_job
 from headscarp.pipeline.runs.metrics.run import RunMetrics
 from headscarp.pipeline.runs.saved import MODEL_FILE, SavedRun
 from headscarp.pipeline.runs.site import Site
-from headscarp.pipeline.study import Study
 from headscarp.pipeline.study.loading import as_study
+from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.learner import Learner
 from headscarp.pipeline.verification.verify import verify
 from headscarp.pipeline.verification.years import YearByYear, year_by_year

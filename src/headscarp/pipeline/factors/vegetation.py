@@ -27,7 +27,7 @@ from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.factors.spec import BuildCost, FactorInputs, FactorSpec
 from headscarp.pipeline.factors.stack import FactorStack, Layer
 from headscarp.pipeline.inputs.observations import Observations
-from headscarp.pipeline.study import Study
+from headscarp.pipeline.study.schema import Study
 
 NDVI = "ndvi"
 

@@ -19,7 +19,8 @@ from headscarp.pipeline.rainfall.choice import rain_of_study
 from headscarp.pipeline.rainfall.fields import RainField
 from headscarp.pipeline.rainfall.gauges import GaugeSource
 from headscarp.pipeline.rainfall.source import RainSource
-from headscarp.pipeline.study import Recipe, Study
+from headscarp.pipeline.study.recipes import Recipe
+from headscarp.pipeline.study.schema import Study
 from headscarp.rain.windows import NoRainError
 
 

@@ -11,7 +11,8 @@ from headscarp.core.errors import DataError, StudyError
 from headscarp.core.notes import Notes
 from headscarp.inventory import Inventory, by_date, by_event
 from headscarp.pipeline.rainfall.gauges import GaugeSource
-from headscarp.pipeline.study import Recipe, Study
+from headscarp.pipeline.study.recipes import Recipe
+from headscarp.pipeline.study.schema import Study
 
 _DELAY = timedelta(days=1)  # slopes go on failing, and reports come in, after the heavy rain has stopped
 

@@ -16,7 +16,7 @@ from headscarp.pipeline.rainfall.fields import RainField
 from headscarp.pipeline.sampling.cells import sample_cells
 from headscarp.pipeline.sampling.rows import FactorTable
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.training.model import TrainedModel
 
 

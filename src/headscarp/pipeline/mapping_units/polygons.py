@@ -31,7 +31,7 @@ from headscarp.pipeline.rainfall.fields import RainField
 from headscarp.pipeline.sampling.polygons import label_polygons, sample_polygons
 from headscarp.pipeline.sampling.rows import FactorTable
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.training.classes import LEGEND, classify
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.units.zonal import Zones

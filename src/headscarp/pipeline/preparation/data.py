@@ -16,7 +16,7 @@ from headscarp.pipeline.preparation.plan import Plan
 from headscarp.pipeline.preparation.static import build_static_factors, open_area
 from headscarp.pipeline.sampling.rows import FactorTable
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.training.history import history_helps
 
 

@@ -17,7 +17,8 @@ from headscarp.pipeline.factors.vegetation import NDVI, VegetationSpec
 from headscarp.pipeline.mapping_units.base import UnitsSpec
 from headscarp.pipeline.mapping_units.cells import CellsSpec
 from headscarp.pipeline.mapping_units.polygon_specs import OwnPolygonsSpec, SlopeUnitsSpec
-from headscarp.pipeline.study import Recipe, Study
+from headscarp.pipeline.study.recipes import Recipe
+from headscarp.pipeline.study.schema import Study
 
 
 @dataclass(frozen=True)

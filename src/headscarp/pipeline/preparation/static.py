@@ -13,7 +13,7 @@ from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import Plan
 from headscarp.pipeline.rainfall.gauges import GaugeSource
-from headscarp.pipeline.study import Study
+from headscarp.pipeline.study.schema import Study
 
 
 def grid_of(study: Study) -> tuple[Grid, Dem]:

@@ -17,9 +17,8 @@ from headscarp.pipeline.rainfall.gauges import GaugeSource, KnownGauges
 from headscarp.pipeline.rainfall.raster import RasterSource
 from headscarp.pipeline.rainfall.source import ByEvent, RainSource, WithoutRain
 from headscarp.pipeline.rainfall.what_if import WhatIf
-from headscarp.pipeline.study import Study
 from headscarp.pipeline.study.loading import validated
-from headscarp.pipeline.study.schema import RainSection
+from headscarp.pipeline.study.schema import RainSection, Study
 
 
 def rain_of_study(study: Study, gauges: GaugeSource | None, grid: Grid, workspace: Workspace) -> RainSource:

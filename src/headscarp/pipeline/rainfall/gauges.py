@@ -20,8 +20,7 @@ from headscarp.inventory import Period
 from headscarp.io.source import Source
 from headscarp.pipeline.rainfall.fields import RainField
 from headscarp.pipeline.rainfall.source import RainSource, Storm
-from headscarp.pipeline.study import Study
-from headscarp.pipeline.study.schema import RainSection, RecordsOptions
+from headscarp.pipeline.study.schema import RainSection, RecordsOptions, Study
 from headscarp.rain import Network, find_storms, read_network
 from headscarp.rain.checks import NEIGHBOUR_M, locate, review
 from headscarp.rain.factors import interpolate_gauges, measure_of

@@ -19,8 +19,8 @@ from headscarp.models.file import SavedModel
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.mapping_units.polygons import MAX_UNITS
 from headscarp.pipeline.runs.site import Site
-from headscarp.pipeline.study import Recipe, Study
-from headscarp.pipeline.study.schema import ModelSection
+from headscarp.pipeline.study.recipes import Recipe
+from headscarp.pipeline.study.schema import ModelSection, Study
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.rain.factors import RAIN_FACTORS
 

@@ -9,7 +9,7 @@ from affine import Affine
 from headscarp.core.store import Workspace
 from headscarp.io.fingerprint import mosaic_tiles
 from headscarp.pipeline.preparation.data import TrainingData
-from headscarp.pipeline.study import Study
+from headscarp.pipeline.study.schema import Study
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.sampling.rows import FactorTable
 from headscarp.pipeline.sampling.samples import FEWEST_LANDSLIDES, MOST_ROWS_AT_A_RATIO, NON_LANDSLIDE, Samples
 from headscarp.pipeline.sampling.surveyed import SurveyedCells
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 
 _CENSUS = -2  # in place of a landslide's number, until the census is set apart
 _SPARE = 1.3  # more non-landslide cells than a ratio needs, since some of them slid and folds divide them unevenly

@@ -9,7 +9,7 @@ from headscarp.models import BayesNetwork, CostSensitive, Forest, Logistic, Susc
 from headscarp.models.base import Classifier
 from headscarp.models.cost import LADDER
 from headscarp.pipeline.factors.factor import Factor
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 
 
 def _categories(factors: Sequence[Factor]) -> list[int]:

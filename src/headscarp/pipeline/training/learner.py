@@ -17,8 +17,7 @@ from headscarp.models.base import Classifier
 from headscarp.models.cost import LADDER
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.study import Recipe
-from headscarp.pipeline.study.recipes import DEFAULT_ALGORITHM
+from headscarp.pipeline.study.recipes import DEFAULT_ALGORITHM, Recipe
 from headscarp.pipeline.training.algorithms import cost_sensitive_estimator, default_estimator
 from headscarp.pipeline.training.history import history_helps, training_period
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from headscarp.core.arrays import Array
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.rainfall.fields import UniformRain
-from headscarp.pipeline.study import Recipe
+from headscarp.pipeline.study.recipes import Recipe
 
 if TYPE_CHECKING:  # scikit-learn is slow to import, and `check` fits nothing
     from headscarp.models.base import Classifier

@@ -21,8 +21,8 @@ from headscarp.pipeline.preparation.data import TrainingData
 from headscarp.pipeline.preparation.plan import Plan, plan
 from headscarp.pipeline.sampling.lattice import Lattice
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.study import Study
 from headscarp.pipeline.study.recipes import DEFAULT_ALGORITHM, RECIPES
+from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.classes import FIXED_BREAKS
 from headscarp.pipeline.training.learner import Learner, scores_of
 from headscarp.pipeline.verification.accuracy import Accuracy

@@ -13,7 +13,7 @@ from headscarp.pipeline.mapping.rasters import MapTotals
 from headscarp.pipeline.mapping.scores import ScoreDistribution
 from headscarp.pipeline.preparation.data import TrainingData
 from headscarp.pipeline.runs.metrics.common import Alert, AreaSummary, ClassSummary, SamplesSummary, summarise_classes
-from headscarp.pipeline.study import Study
+from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.pipeline.verification.audit import Finding
 from headscarp.pipeline.verification.cross_validation import Verification
