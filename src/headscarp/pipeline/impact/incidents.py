@@ -36,8 +36,8 @@ def read_incidents(
     keep : mapping or None
         By field, the values of the rows to keep.
     window : tuple of (datetime, datetime) or None
-        The storm's start and end, in local standard time. Dated incidents are kept only if they are known to the day or better,
-        and overlap it. With None, or without a date field, all are kept.
+        The storm's start and end, in local standard time. Dated incidents are kept only if they are known to the day or
+        better, and overlap it. With None, or without a date field, all are kept.
     local_offset_s : float or None
         How many seconds local standard time is ahead of UTC, if that is known, for times that state their zone.
     grid : Grid
