@@ -1,7 +1,7 @@
 # Each target sets up all it needs in .venv, at the versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 
 .PHONY: demo test lint wheel benchmarks
 
@@ -20,7 +20,7 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 
 # Build the wheel, install it alone somewhere else, and run the demo there.
-wheel: .venv/has-headscarp
+wheel: | .venv/pyvenv.cfg
 	rm -rf dist
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
 	set -e; place=$$(mktemp -d); trap 'rm -rf "$$place"' EXIT; \
@@ -31,12 +31,14 @@ wheel: .venv/has-headscarp
 benchmarks: .venv/has-benchmarks
 	$(BIN)/python -m benchmarks
 
-.venv/has-headscarp: pyproject.toml constraints.txt
+.venv/pyvenv.cfg:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Headscarp needs Python 3.11 or later.")'
 	$(PYTHON) -m venv .venv
+
+.venv/has-headscarp: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) .
 	touch $@
 
-.venv/has-%: .venv/has-headscarp
+.venv/has-%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) '.[$*]'
 	touch $@

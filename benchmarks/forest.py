@@ -29,7 +29,7 @@ def first_papers_layers():
         from headscarp.inventory import Footprints
         from headscarp.pipeline.preparation.data import prepare
         from headscarp.pipeline.preparation.plan import plan
-        from headscarp.pipeline.study.schema import ModelSection
+        from headscarp.pipeline.study.sections.model import ModelSection
 
         model = ModelSection(terrain=("elevation", "slope", "aspect", "curvature"), scales_m=())
         study = headscarp.load_study(synthetic("paper")).model_copy(update={"model": model, "rain": None, "images": []})

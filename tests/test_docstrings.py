@@ -8,8 +8,8 @@ import pytest
 
 SOURCE = Path(__file__).parent.parent / "src" / "headscarp"
 # The docstring of a command is its help, and Typer documents its options.
-COMMANDS = {"commands.py", "images.py", "rain.py", "storms.py", "studies.py", "units.py"}
-MODULES = [file for file in sorted(SOURCE.rglob("*.py")) if file.parent.name != "cli" or file.name not in COMMANDS]
+NO_COMMANDS = {"__init__.py", "arguments.py", "options.py", "terminal.py"}
+MODULES = [file for file in sorted(SOURCE.rglob("*.py")) if file.parent.name != "cli" or file.name in NO_COMMANDS]
 
 
 def documented(node, *sections):

@@ -12,7 +12,7 @@ from helpers import command
 import headscarp
 from headscarp.cli.arguments import OPTIONS, with_options
 from headscarp.cli.commands import app
-from headscarp.pipeline.study.schema import RainSection
+from headscarp.pipeline.study.sections.rain import RainSection
 
 SOURCE = Path(headscarp.__file__).parent
 # The rest of the science names arguments too, but only to those who call it themselves.

@@ -13,7 +13,8 @@ from headscarp.pipeline.runs.job import open_job
 from headscarp.pipeline.runs.metrics.common import AreaSummary, SamplesSummary
 from headscarp.pipeline.runs.metrics.others import ComparisonMetrics
 from headscarp.pipeline.study.loading import as_study, validated
-from headscarp.pipeline.study.schema import CompareSection, Study
+from headscarp.pipeline.study.schema import Study
+from headscarp.pipeline.study.sections.model import CompareSection
 from headscarp.pipeline.verification.audit import ENOUGH_LANDSLIDES
 from headscarp.pipeline.verification.comparison import ComparisonPlans, Contest
 from headscarp.pipeline.verification.splits import comparison_schemes

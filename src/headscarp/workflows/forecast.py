@@ -122,7 +122,7 @@ def forecast(
     model, study = saved.model, saved.site.study
     _check_arguments(start, end, total_mm, wettest_day_mm, scale, reach_m)
     what_if = None if total_mm is None else WhatIf(total_mm, wettest_day_mm)
-    rain_input = choose_rain(study.rain, saved.known_gauges, rain, stations, records, what_if)
+    rain_input = choose_rain(study, saved.known_gauges, rain, stations, records, what_if)
     window = parse_window(start, end, rain_input.local_zone) if start and end else None
     period = Period("rain", *window) if window else Period("rain")
     asset_files = sources_of(assets)

@@ -93,7 +93,7 @@ def replay(
         raise StudyError("`window_days=` must be from 1 to 30 days, and `alert_share=` above 0 and at most 1.")
     saved = SavedRun.open_for_storms(run)
     study, incident_file = saved.site.study, parse_source(incidents)
-    rain_input = choose_rain(study.rain, saved.known_gauges, rain, stations, records)
+    rain_input = choose_rain(study, saved.known_gauges, rain, stations, records)
     if not rain_input.is_series:
         raise StudyError("A replay needs gauge records, since a raster has only one total.")
     first, last = parse_window(start, end, rain_input.local_zone)

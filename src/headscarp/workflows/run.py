@@ -136,7 +136,7 @@ def run(
             SavedRun(folder, model, Site.of(study, data, workspace)).write()
 
         # Report
-        record = job.record(RunMetrics.of(study, data, model, verified, years, distribution, totals))
+        record = job.record(RunMetrics.of(study, data, model, verified, years, distribution, totals, estimator))
         with stage("Writing the report"):
             landslides = data.observed.inventory.shapes
             write_run_report(folder, record, backdrop, scores, uncertainty, landslides, units, years.outcomes)
@@ -144,7 +144,7 @@ def run(
 
 
 def _write_tables(folder: Path, data: TrainingData, years: YearByYear) -> None:
-    if data.observed.gauges:
-        write_csv(data.observed.gauges.coverage.round({"coverage": 4}), folder / "gauges.csv")
+    if data.observed.series:
+        data.observed.series.write_coverage(folder)
     if years.skill:
         write_csv(pd.DataFrame(years.skill).round(4), folder / "years.csv")

@@ -69,7 +69,7 @@ class HistorySpec(FactorSpec):
 
     @property
     @override
-    def uses_gauges(self) -> bool:
+    def uses_rain_series(self) -> bool:
         return bool(self.rain)
 
     @override
@@ -78,15 +78,15 @@ class HistorySpec(FactorSpec):
 
     @override
     def inspect(self, grid: Grid, observed: Observations, notes: Notes) -> Sequence[str]:
-        return self._stack(observed.landslides.yearly, observed.gauges).names
+        return self._stack(observed.landslides.yearly, observed.series).names
 
     @override
     def build(self, inputs: FactorInputs) -> FactorStack:
-        return self._stack(inputs.yearly, inputs.gauges)
+        return self._stack(inputs.yearly, inputs.series)
 
-    def _stack(self, yearly: YearlyInventory | None, gauges: RainSource | None) -> FactorStack:
+    def _stack(self, yearly: YearlyInventory | None, series: RainSource | None) -> FactorStack:
         if yearly and (self.is_required or len(yearly.surveyed) >= _FEWEST_YEARS):
-            return FactorStack(timed=[_History(yearly, self.rain, gauges)])
+            return FactorStack(timed=[_History(yearly, self.rain, series)])
         if self.is_required:
             raise StudyError(
                 "History needs landslides with years.\nSet `date` under [inventory], or choose another recipe."
@@ -105,11 +105,11 @@ class _History:
     Only calendar years before the period's own are used. A year that was not surveyed, or had no gauge, is unknown.
     """
 
-    def __init__(self, yearly: YearlyInventory, rain_names: Sequence[str], gauges: RainSource | None) -> None:
+    def __init__(self, yearly: YearlyInventory, rain_names: Sequence[str], series: RainSource | None) -> None:
         self.factors = tuple(Factor(name, origin="history") for name in _names(yearly.kinds, rain_names))
         self._yearly = yearly
         self._changes_in = Memo[int, list[Footprints]](lambda year: _sorted_changes(yearly, year))
-        self._rain_in = Memo[int, RainField | None](lambda year: _rain_in(year, rain_names, gauges))
+        self._rain_in = Memo[int, RainField | None](lambda year: _rain_in(year, rain_names, series))
 
     @property
     def changes(self) -> list[datetime]:
@@ -137,12 +137,12 @@ def _sorted_changes(yearly: YearlyInventory, year: int) -> list[Footprints]:
     return [changed.where(np.lexsort((changed.cover, changed.cell))) for changed in changes.values()]
 
 
-def _rain_in(year: int, names: Sequence[str], gauges: RainSource | None) -> RainField | None:
-    if not (names and gauges):
+def _rain_in(year: int, names: Sequence[str], series: RainSource | None) -> RainField | None:
+    if not (names and series):
         return None
     whole_year = Period(str(year), datetime(year, 1, 1), datetime(year + 1, 1, 1))
     try:
-        return gauges.during(whole_year, names, Notes()).field
+        return series.during(whole_year, names, Notes()).field
     except NoRainError:
         return None
 

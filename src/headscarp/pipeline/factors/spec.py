@@ -15,7 +15,7 @@ from headscarp.inventory.changes import YearlyInventory
 from headscarp.pipeline.factors.stack import FactorStack
 from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.inputs.observations import Observations
-from headscarp.pipeline.rainfall.gauges import GaugeSource
+from headscarp.pipeline.rainfall.source import RainSeries
 
 _ROUTING_BYTES = 45  # of memory, for each cell of a window that is being routed
 _ROUTING_RASTERS = 3
@@ -71,8 +71,8 @@ class FactorInputs:
         Collects what was read, assumed or left out.
     yearly : YearlyInventory or None
         The landslides by year, if they have dates and were read.
-    gauges : GaugeSource or None
-        The rain gauges, if the study has any and they were read.
+    series : RainSeries or None
+        The study's rain through time, if it has any and that was read.
     periods : sequence of Period
         Those that a model will learn from. Empty when the factors are for a model that is already trained.
     """
@@ -81,7 +81,7 @@ class FactorInputs:
     workspace: Workspace
     notes: Notes
     yearly: YearlyInventory | None = None
-    gauges: GaugeSource | None = None
+    series: RainSeries | None = None
     periods: Sequence[Period] = ()
 
 
@@ -109,8 +109,8 @@ class FactorSpec(ABC):
         return False
 
     @property
-    def uses_gauges(self) -> bool:
-        """Whether building it needs the gauges."""
+    def uses_rain_series(self) -> bool:
+        """Whether building it needs the study's rain through time."""
         return False
 
     @abstractmethod

@@ -12,7 +12,7 @@ from headscarp.io.projections import working_grid
 from headscarp.io.source import parse_source
 from headscarp.pipeline.inputs.area import Dem
 from headscarp.pipeline.study.loading import validated
-from headscarp.pipeline.study.schema import ImageSection
+from headscarp.pipeline.study.sections.images import ImageSection
 
 #: An image as an argument: a path, or the keys of an entry of [[images]].
 GivenImage = str | Path | Mapping[str, Any]

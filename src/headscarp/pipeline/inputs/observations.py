@@ -15,10 +15,9 @@ from headscarp.core.tasks import stage
 from headscarp.inventory import Footprints, Inventory, read_landslides
 from headscarp.inventory.changes import YearlyInventory
 from headscarp.pipeline.inputs.periods import sort_into_periods
-from headscarp.pipeline.rainfall.choice import rain_of_study
+from headscarp.pipeline.rainfall.choice import rain_of_study, series_of_study
 from headscarp.pipeline.rainfall.fields import RainField
-from headscarp.pipeline.rainfall.gauges import GaugeSource
-from headscarp.pipeline.rainfall.source import RainSource
+from headscarp.pipeline.rainfall.source import RainSeries, RainSource
 from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.study.schema import Study
 from headscarp.rain.windows import NoRainError
@@ -92,15 +91,15 @@ class Observations:
         The inventory as it was read.
     inventory : Inventory
         The same landslides, sorted into periods.
-    gauges : GaugeSource or None
-        The rain gauges, if the study has any.
+    series : RainSeries or None
+        The study's rain through time, if it has any.
     rain : list of RainField
         One for each of the inventory's periods. In a study without rain, they have no factors.
     """
 
     landslides: Landslides
     inventory: Inventory
-    gauges: GaugeSource | None
+    series: RainSeries | None
     rain: list[RainField]
 
     @classmethod
@@ -130,10 +129,10 @@ class Observations:
             If the study has rain, but none is known for any period with landslides.
         """
         landslides = Landslides.read(study, grid, notes)
-        gauges = GaugeSource.of_study(study, grid, notes)
-        inventory = sort_into_periods(landslides.rows, study, recipe, gauges, notes)
-        inventory, rain = _with_rain(inventory, rain_of_study(study, gauges, grid, workspace), recipe.rain, notes)
-        return cls(landslides, inventory, gauges, rain)
+        series = series_of_study(study, grid, notes)
+        inventory = sort_into_periods(landslides.rows, study, recipe, series, notes)
+        inventory, rain = _with_rain(inventory, rain_of_study(study, series, grid, workspace), recipe.rain, notes)
+        return cls(landslides, inventory, series, rain)
 
     def failures(self) -> Footprints:
         """Find the cells that failed.

@@ -1,4 +1,4 @@
-"""Sort a study's landslides into periods: its listed events, storms found at its gauges, or years."""
+"""Sort a study's landslides into periods: its listed events, storms found in its rain, or years."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -10,7 +10,7 @@ import pandas as pd
 from headscarp.core.errors import DataError, StudyError
 from headscarp.core.notes import Notes
 from headscarp.inventory import Inventory, by_date, by_event
-from headscarp.pipeline.rainfall.gauges import GaugeSource
+from headscarp.pipeline.rainfall.source import RainSeries
 from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.study.schema import Study
 
@@ -18,7 +18,7 @@ _DELAY = timedelta(days=1)  # slopes go on failing, and reports come in, after t
 
 
 def sort_into_periods(
-    landslides: gpd.GeoDataFrame, study: Study, recipe: Recipe, gauges: GaugeSource | None, notes: Notes
+    landslides: gpd.GeoDataFrame, study: Study, recipe: Recipe, series: RainSeries | None, notes: Notes
 ) -> Inventory:
     """Sort landslides into the periods that a model learns from.
 
@@ -34,8 +34,8 @@ def sort_into_periods(
         Its [[events]] and [inventory] are used.
     recipe : Recipe
         Its `training` is used.
-    gauges : GaugeSource or None
-        The study's gauges. A landslide up to a day after a storm at them joins that storm.
+    series : RainSeries or None
+        The study's rain through time. A landslide up to a day after a storm in it joins that storm.
     notes : Notes
         Told of the storms found, and of landslides that fit no period.
 
@@ -54,13 +54,13 @@ def sort_into_periods(
         return _by_year(landslides, study, notes)
     if study.events:
         return by_event(landslides, study.periods(), notes)
-    if gauges and "start" not in landslides:
+    if series and "start" not in landslides:
         raise StudyError(
             "With [rain], landslides need dates.\n"
             "Set `date` under [inventory], or list their one storm under [[events]]."
         )
-    if gauges and _known_to_the_day(landslides).sum() > landslides["start"].notna().sum() / 2:
-        return _by_storm(landslides, gauges, notes)
+    if series and _known_to_the_day(landslides).sum() > landslides["start"].notna().sum() / 2:
+        return _by_storm(landslides, series, notes)
     return by_date(landslides, notes, quiet_years=study.inventory.years)
 
 
@@ -86,15 +86,15 @@ def _by_year(landslides: gpd.GeoDataFrame, study: Study, notes: Notes) -> Invent
     return replace(later_years, earlier=inventory.period == 0)
 
 
-def _by_storm(landslides: gpd.GeoDataFrame, gauges: GaugeSource, notes: Notes) -> Inventory:
+def _by_storm(landslides: gpd.GeoDataFrame, series: RainSeries, notes: Notes) -> Inventory:
     days = landslides["start"][_known_to_the_day(landslides)]
     first, last = days.min(), days.max()
-    storms = gauges.storms(after=first - _DELAY, before=last + _DELAY)
+    storms = series.storms(after=first - _DELAY, before=last + _DELAY)
     if not storms:
         raise DataError(
-            f"{gauges.network.name} has no storm from {first:%Y-%m-%d} to {last:%Y-%m-%d}, when the landslides fell.\n"
+            f"{series.name} has no storm from {first:%Y-%m-%d} to {last:%Y-%m-%d}, when the landslides fell.\n"
             "Check the records' years and unit, or list the storms under [[events]]."
         )
     assumption = "found, from the first landslide to the last; one without landslides is taken to have had none"
-    notes.tally("assumed", gauges.network.name, len(storms), "storm", assumption)
+    notes.tally("assumed", series.name, len(storms), "storm", assumption)
     return by_event(landslides, storms, notes, _DELAY)

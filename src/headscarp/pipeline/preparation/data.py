@@ -110,7 +110,7 @@ def prepare(plan: Plan, workspace: Workspace, notes: Notes) -> TrainingData:
     area = open_area(plan, workspace, notes)
     observed = Observations.read(plan.study, plan.recipe, area.grid, workspace, notes)
     periods = observed.inventory.periods
-    inputs = FactorInputs(area, workspace, notes, observed.landslides.yearly, observed.gauges, periods)
+    inputs = FactorInputs(area, workspace, notes, observed.landslides.yearly, observed.series, periods)
     factors = build_static_factors(plan, inputs)
     rain = [factors.units.summarise_rain(field) for field in observed.rain]
     table = FactorTable(area.grid, workspace.tiles(area.grid), factors.stack, periods, rain)

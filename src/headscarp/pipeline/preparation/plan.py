@@ -37,6 +37,8 @@ class Plan:
         The names of the rain factors; none, for a study without rain.
     units : UnitsSpec
         The mapping units.
+    unused_maps : tuple of str
+        The names of the study's maps that the recipe leaves out.
     """
 
     study: Study
@@ -44,6 +46,7 @@ class Plan:
     factors: tuple[FactorSpec, ...]
     rain: tuple[str, ...]
     units: UnitsSpec
+    unused_maps: tuple[str, ...]
 
     @property
     def local_data(self) -> list[str]:
@@ -77,8 +80,7 @@ class Plan:
         notes : Notes
             Gets one note that lists them, if there are any.
         """
-        used = {spec.name for spec in self.factors if isinstance(spec, MapSpec)}
-        unused = sorted(set(self.study.factors) - used)
+        unused = self.unused_maps
         notes.tally("left out", "recipe", len(unused), "map", f"that it does not use: {listed(unused)}")
 
 
@@ -111,7 +113,8 @@ def plan(study: Study, recipe: Recipe, learned: Sequence[Factor] | None = None) 
         is_required = recipe.history is True
         factors.append(HistorySpec(is_required, YEARLY_RAIN if is_required and study.rain else ()))
     rain = recipe.rain if study.has_rain else ()
-    return Plan(study, recipe, tuple(factors), rain, _units(study, recipe))
+    unused_maps = tuple(sorted(set(study.factors) - {spec.name for spec in maps}))
+    return Plan(study, recipe, tuple(factors), rain, _units(study, recipe), unused_maps)
 
 
 def _all_maps(study: Study) -> list[MapSpec]:

@@ -12,7 +12,7 @@ from headscarp.pipeline.inputs.observations import Landslides
 from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import Plan
-from headscarp.pipeline.rainfall.gauges import GaugeSource
+from headscarp.pipeline.rainfall.choice import series_of_study
 from headscarp.pipeline.study.schema import Study
 
 
@@ -124,9 +124,9 @@ def static_factors_for_mapping(
         The area, its units and their factors.
     """
     area = open_area(plan, workspace, notes)
-    yearly = gauges = None
+    yearly = series = None
     if any(spec.uses_inventory for spec in plan.factors):
         yearly = Landslides.read(plan.study, area.grid, notes).yearly
-    if any(spec.uses_gauges for spec in plan.factors):
-        gauges = GaugeSource.of_study(plan.study, area.grid, notes)
-    return build_static_factors(plan, FactorInputs(area, workspace, notes, yearly, gauges), units)
+    if any(spec.uses_rain_series for spec in plan.factors):
+        series = series_of_study(plan.study, area.grid, notes)
+    return build_static_factors(plan, FactorInputs(area, workspace, notes, yearly, series), units)

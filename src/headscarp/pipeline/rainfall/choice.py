@@ -15,21 +15,42 @@ from headscarp.io.source import Source, expand
 from headscarp.io.tables import is_table
 from headscarp.pipeline.rainfall.gauges import GaugeSource, KnownGauges
 from headscarp.pipeline.rainfall.raster import RasterSource
-from headscarp.pipeline.rainfall.source import ByEvent, RainSource, WithoutRain
+from headscarp.pipeline.rainfall.source import ByEvent, RainSeries, RainSource, WithoutRain
 from headscarp.pipeline.rainfall.what_if import WhatIf
 from headscarp.pipeline.study.loading import validated
-from headscarp.pipeline.study.schema import RainSection, Study
+from headscarp.pipeline.study.schema import Study
+from headscarp.pipeline.study.sections.rain import RainSection
 
 
-def rain_of_study(study: Study, gauges: GaugeSource | None, grid: Grid, workspace: Workspace) -> RainSource:
+def series_of_study(study: Study, grid: Grid, notes: Notes) -> RainSeries | None:
+    """Read a study's rain through time.
+
+    Parameters
+    ----------
+    study : Study
+        Its [rain] names gauge records.
+    grid : Grid
+        The area's grid.
+    notes : Notes
+        Told what was read, assumed and left out.
+
+    Returns
+    -------
+    RainSeries or None
+        None if the study has no [rain].
+    """
+    return GaugeSource.of_study(study, grid, notes)
+
+
+def rain_of_study(study: Study, series: RainSeries | None, grid: Grid, workspace: Workspace) -> RainSource:
     """Choose the rain to train on: each event's own raster where it has one, and else the gauges.
 
     Parameters
     ----------
     study : Study
         Its [[events]] may name rasters.
-    gauges : GaugeSource or None
-        Its gauges, if it has any.
+    series : RainSeries or None
+        Its rain through time, if it has any.
     grid : Grid
         The area's grid.
     workspace : Workspace
@@ -44,7 +65,7 @@ def rain_of_study(study: Study, gauges: GaugeSource | None, grid: Grid, workspac
         return WithoutRain()
     files = {event.name: study.event_source(event) for event in study.events}
     rasters = {name: RasterSource(file, grid, workspace) for name, file in files.items() if file}
-    return ByEvent(rasters, otherwise=gauges)
+    return ByEvent(rasters, otherwise=series)
 
 
 @dataclass(frozen=True)
@@ -80,7 +101,7 @@ class RainInput:
 
 
 def choose_rain(
-    own: RainSection | None,
+    study: Study,
     known: KnownGauges,
     rain: Paths | None,
     stations: str | Path | None,
@@ -91,8 +112,8 @@ def choose_rain(
 
     Parameters
     ----------
-    own : RainSection or None
-        The [rain] of the run's study. New records are read as its were, unless `records` says otherwise.
+    study : Study
+        The run's study. New records are read as its were, unless `records` says otherwise.
     known : KnownGauges
         The places of the run's gauges.
     rain : path, sequence of paths or None
@@ -115,7 +136,7 @@ def choose_rain(
     DataError
         If a file of records is missing.
     """
-    files = sources_of(rain)
+    own, files = study.rain, sources_of(rain)
     if what_if and files:
         raise StudyError("Give either `rain=` or `total_mm=`, not both.")
     raster = _only_raster(files)

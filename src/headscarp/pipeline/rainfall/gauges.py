@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -18,9 +19,11 @@ from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
 from headscarp.inventory import Period
 from headscarp.io.source import Source
+from headscarp.io.tables import write_csv
 from headscarp.pipeline.rainfall.fields import RainField
-from headscarp.pipeline.rainfall.source import RainSource, Storm
-from headscarp.pipeline.study.schema import RainSection, RecordsOptions, Study
+from headscarp.pipeline.rainfall.source import RainSeries, Storm
+from headscarp.pipeline.study.schema import Study
+from headscarp.pipeline.study.sections.rain import RainSection, RecordsOptions
 from headscarp.rain import Network, find_storms, read_network
 from headscarp.rain.checks import NEIGHBOUR_M, locate, review
 from headscarp.rain.factors import interpolate_gauges, measure_of
@@ -49,7 +52,7 @@ class KnownGauges:
 
 
 @dataclass(frozen=True)
-class GaugeSource(RainSource):
+class GaugeSource(RainSeries):
     """Rain gauges with their places on a grid. A period's rain is measured at each, and interpolated between them.
 
     Attributes
@@ -139,8 +142,13 @@ class GaugeSource(RainSource):
         return cls(network, points, review(network, notes, points), settings, grid)
 
     @property
+    @override
+    def name(self) -> str:
+        return self.network.name
+
+    @property
+    @override
     def places(self) -> dict[str, tuple[float, float]]:
-        """Each gauge's x and y in metres in the grid's CRS, by name."""
         return {name: (x, y) for name, (x, y) in zip(self.network.names, self.points.tolist(), strict=True)}
 
     @override
@@ -153,19 +161,13 @@ class GaugeSource(RainSource):
         description = f"rain from {gauges['used'].sum()} of {len(gauges)} gauges"
         return Storm(description, _InterpolatedRain(names, gauges, self.grid), gauges)
 
+    @override
+    def write_coverage(self, folder: Path) -> None:
+        write_csv(self.coverage.round({"coverage": 4}), folder / "gauges.csv")
+
+    @override
     def storms(self, after: datetime, before: datetime) -> list[Period]:
-        """Find the storms over the area, from the gauges at most 30 km farther from it than the nearest one.
-
-        Parameters
-        ----------
-        after, before : datetime
-            Only storms that end after the first and start before the second are kept. In local standard time.
-
-        Returns
-        -------
-        list of Period
-            In order of time, each named by the day that it starts.
-        """
+        # Gauges much farther off than the nearest one see other storms.
         away_m = shapely.distance(shapely.points(self.points), shapely.box(*self.grid.bounds))
         nearest = self.network.where(away_m <= away_m.min() + NEIGHBOUR_M)
         found = find_storms(nearest, self.settings.rule)

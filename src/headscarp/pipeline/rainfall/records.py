@@ -16,7 +16,7 @@ from headscarp.io.tables import write_csv
 from headscarp.pipeline.rainfall.choice import gauge_files
 from headscarp.pipeline.rainfall.gauges import read_given_records
 from headscarp.pipeline.study.loading import validated
-from headscarp.pipeline.study.schema import RainSection
+from headscarp.pipeline.study.sections.rain import RainSection
 from headscarp.rain import Network
 from headscarp.rain.checks import contradictions, locate, review
 

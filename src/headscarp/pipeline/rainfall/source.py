@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import pandas as pd
 from typing_extensions import override
@@ -69,6 +70,45 @@ class RainSource(ABC):
         NoRainError
             If the period's rain is unknown. Unknown is never taken as dry.
         """
+
+
+class RainSeries(RainSource):
+    """A source that runs through time, so that it can find its own storms and give the rain of any year."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What messages call it."""
+
+    @property
+    def places(self) -> dict[str, tuple[float, float]]:
+        """The x and y on the area's grid of any stations, by name, for a saved run to remember."""
+        return {}
+
+    @abstractmethod
+    def storms(self, after: datetime, before: datetime) -> list[Period]:
+        """Find the storms over the area.
+
+        Parameters
+        ----------
+        after, before : datetime
+            Only storms that end after the first and start before the second are kept. In local standard time.
+
+        Returns
+        -------
+        list of Period
+            In order of time, each named by the day that it starts.
+        """
+
+    def write_coverage(self, folder: Path) -> None:
+        """Write any table of how complete it is.
+
+        Parameters
+        ----------
+        folder : Path
+            A run's folder.
+        """
+        return
 
 
 class WithoutRain(RainSource):

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from affine import Affine
-from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError, model_validator
 
 from headscarp.core.grid import Grid
 from headscarp.io.projections import MAX_CELLS
@@ -20,7 +20,8 @@ from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.mapping_units.polygons import MAX_UNITS
 from headscarp.pipeline.runs.site import Site
 from headscarp.pipeline.study.recipes import Recipe
-from headscarp.pipeline.study.schema import ModelSection, Study
+from headscarp.pipeline.study.schema import Study
+from headscarp.pipeline.study.sections.model import ModelSection
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.rain.factors import RAIN_FACTORS
 
@@ -38,11 +39,60 @@ class _Factor(BaseModel):
     of: str | None = None
 
 
+class _Recipe(BaseModel):
+    """A setting that a file lacks has the value that was in force before it could be stored."""
+
+    terrain: tuple[str, ...]
+    scales_m: tuple[float, ...]
+    rain: tuple[str, ...]
+    maps: str = ""
+    streams: bool = False
+    history: bool | Literal["auto"] = "auto"
+    units: Literal["cell", "slope"] = "cell"
+    unit_detail: bool = True
+    background: int
+    cells_per_landslide: int
+    algorithm: str
+    trees: int
+    min_leaf: int
+    classes: str
+    seed: int
+    training: Literal["all", "first year"] = "all"
+    ratio: float | None = None
+    min_slope_deg: float = 0
+    cost: float | Literal["auto"] = 1.0
+    cost_form: Literal["reweight", "threshold"] = "reweight"
+    cost_aim: Literal["balanced"] | float = "balanced"
+
+    @classmethod
+    def of(cls, recipe: Recipe) -> "_Recipe":
+        return cls.model_validate(asdict(recipe) | {"maps": _SOME_MAPS if recipe.maps else ""})
+
+    def restored(self) -> Recipe:
+        settings: dict[str, Any] = self.model_dump() | {"maps": _THEIR_ROLES if self.maps else ()}
+        return Recipe(**settings)
+
+
+class _Calibration(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    power: float
+    constant: float
+
+
+class _Envelope(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    ranges: list[tuple[float, float] | None]
+    codes: list[list[float] | None]
+    is_needed: list[bool]
+
+
 class _Metadata(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     factors: list[_Factor]
-    recipe: Recipe
+    recipe: _Recipe
     breaks: tuple[_Score, _Score, _Score, _Score]
     grid: tuple[tuple[float, ...], tuple[int, int]]  # its transform and shape
     units: Annotated[int, Field(ge=0, le=MAX_UNITS)] = 0
@@ -50,8 +100,8 @@ class _Metadata(BaseModel):
     map_hashes: list[str]
     tile_hashes: list[str] | None = None
     alert_score: _Score
-    calibration: Calibration
-    envelope: Envelope
+    calibration: _Calibration
+    envelope: _Envelope
     groups: list[list[int]]
     ordinary: list[list[Annotated[float, Field(gt=-1e38, lt=1e38)] | None]]  # the non-landslide rows
     reference_mm: dict[str, float] = Field(default_factory=dict)
@@ -60,11 +110,6 @@ class _Metadata(BaseModel):
     study: Study
     ground_known_from: NaiveDatetime | None = None
     gauge_places: dict[str, tuple[float, float]] = Field(default_factory=dict)
-
-    @field_validator("recipe", mode="before")
-    @classmethod
-    def _with_roles(cls, recipe: Any) -> Any:
-        return recipe | {"maps": _THEIR_ROLES if recipe.get("maps") else ()} if isinstance(recipe, dict) else recipe
 
     @model_validator(mode="after")
     def _require_sound(self) -> "_Metadata":
@@ -110,7 +155,7 @@ def stored_run(model: TrainedModel, site: Site) -> SavedModel:
     rows = model.non_landslide_rows
     metadata = _Metadata(
         factors=_stored_factors(model.factors),
-        recipe=model.recipe,
+        recipe=_Recipe.of(model.recipe),
         breaks=model.breaks,  # type: ignore[arg-type]
         grid=(tuple(site.transform)[:6], site.shape),
         units=site.unit_count,
@@ -118,8 +163,8 @@ def stored_run(model: TrainedModel, site: Site) -> SavedModel:
         map_hashes=site.map_hashes,
         tile_hashes=site.tile_hashes,
         alert_score=model.alert_score,
-        calibration=model.calibration,
-        envelope=model.envelope,
+        calibration=_Calibration(**asdict(model.calibration)),
+        envelope=_Envelope(**asdict(model.envelope)),
         groups=model.factor_groups,
         ordinary=[[None if np.isnan(value) else value for value in row] for row in rows.tolist()],
         reference_mm=dict(model.reference_mm),
@@ -129,7 +174,6 @@ def stored_run(model: TrainedModel, site: Site) -> SavedModel:
         ground_known_from=site.known_from,
         gauge_places=dict(site.gauge_places),
     ).model_dump(mode="json")
-    metadata["recipe"]["maps"] = _SOME_MAPS if model.recipe.maps else ""
     return SavedModel(model.estimator, metadata)
 
 
@@ -196,13 +240,13 @@ def restored_run(saved: SavedModel) -> tuple[TrainedModel, Site]:
     model = TrainedModel(
         estimator=saved.estimator,
         factors=tuple(Factor(**factor.model_dump()) for factor in stored.factors),
-        recipe=stored.recipe,
+        recipe=stored.recipe.restored(),
         cell_size_m=transform.a,
         unit_area_m2=stored.unit_area_m2,
         breaks=stored.breaks,
         alert_score=stored.alert_score,
-        calibration=stored.calibration,
-        envelope=stored.envelope,
+        calibration=Calibration(**stored.calibration.model_dump()),
+        envelope=Envelope(**stored.envelope.model_dump()),
         factor_groups=stored.groups,
         non_landslide_rows=np.array(stored.ordinary, float),
         reference_mm=stored.reference_mm,

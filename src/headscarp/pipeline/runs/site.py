@@ -62,7 +62,7 @@ class Site:
         -------
         Site
         """
-        grid, gauges = data.factors.area.grid, data.observed.gauges
+        grid, series = data.factors.area.grid, data.observed.series
         map_hashes, tile_hashes = _hashes(study, workspace)
         return cls(
             study=study,
@@ -72,7 +72,7 @@ class Site:
             map_hashes=map_hashes,
             tile_hashes=tile_hashes,
             known_from=data.factors.stack.last_change,
-            gauge_places=gauges.places if gauges else {},
+            gauge_places=series.places if series else {},
         )
 
     def has_same_maps(self, workspace: Workspace) -> bool:

@@ -6,7 +6,8 @@ from pathlib import Path
 from headscarp.core.errors import StudyError, listed
 from headscarp.io.source import Source
 from headscarp.pipeline.study.loading import validated
-from headscarp.pipeline.study.schema import AreaSection, Study
+from headscarp.pipeline.study.schema import Study
+from headscarp.pipeline.study.sections.area import AreaSection
 
 
 def study_elsewhere(

@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from headscarp.core.errors import StudyError
 from headscarp.io.source import Source
 from headscarp.io.tables import read_text
-from headscarp.pipeline.study.schema import Section, Study
+from headscarp.pipeline.study.schema import Study
+from headscarp.pipeline.study.sections.base import Section
 
 MAX_BYTES = 1 << 20  # 1 MiB; a larger file is data that was named by mistake
 _DATA_SUFFIXES = {".tif", ".tiff", ".shp", ".gpkg"}

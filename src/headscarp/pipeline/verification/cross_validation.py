@@ -126,8 +126,6 @@ class HeldOut:
         Their scores, from 0 to 1.
     fold : ndarray of int, shape (tested,)
         The fold that each was tested in, from 0.
-    block : ndarray of int, shape (tested,)
-        The spatial block of each.
     models : sequence of Classifier
         The model of each fold if the scheme keeps them; otherwise empty.
     """
@@ -136,7 +134,6 @@ class HeldOut:
     rows: Array
     scores: Array
     fold: Array
-    block: Array
     models: Sequence[Classifier]  # one for each fold, if its scheme keeps them
 
 
@@ -243,4 +240,4 @@ def _judge(samples: Samples, block: Array, scheme: Scheme, outcomes: Sequence[_O
         folds=folds,
     )
     models = [outcome.model for outcome in outcomes if outcome.model is not None]
-    return HeldOut(summary, rows, scores, fold, block, models)
+    return HeldOut(summary, rows, scores, fold, models)

@@ -90,6 +90,8 @@ class RunMetrics:
     unlike_training_share : float
         The share of the scored land, from 0 to 1, that is unlike the training data: the codes 2 to 4 of
         applicability.tif.
+    own_estimator : str or None
+        The class of the user's own classifier, if one stood in for the recipe's algorithm.
     settings : dict
         The study by section, with its defaults filled in. "model" also has every setting of its recipe.
     """
@@ -112,6 +114,7 @@ class RunMetrics:
     reference_storm_mm: dict[str, float]
     expected_landslides: float
     unlike_training_share: float
+    own_estimator: str | None
     settings: dict[str, Any]
 
     @classmethod
@@ -124,6 +127,7 @@ class RunMetrics:
         years: YearByYear,
         distribution: ScoreDistribution,
         totals: MapTotals,
+        estimator: Any,
     ) -> RunMetrics:
         """Gather the figures of a finished run.
 
@@ -143,6 +147,8 @@ class RunMetrics:
             That of its map's scores.
         totals : MapTotals
             From writing its maps.
+        estimator : scikit-learn classifier or None
+            The user's own, if one was given.
 
         Returns
         -------
@@ -171,6 +177,7 @@ class RunMetrics:
             reference_storm_mm=dict(model.reference_mm),
             expected_landslides=totals.expected_landslides,
             unlike_training_share=totals.unlike_training_share,
+            own_estimator=None if estimator is None else type(estimator).__name__,
             settings=settings,
         )
 

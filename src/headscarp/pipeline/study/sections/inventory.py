@@ -1,0 +1,32 @@
+"""The keys of [inventory]."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from headscarp.pipeline.study.sections.base import File, OneOrMore, Readable
+
+
+class InventorySection(Readable):
+    """[inventory]: the mapped landslides. The keys of `Readable` apply to all of its files.
+
+    Attributes
+    ----------
+    path : Path or list of Path
+        Points, lines or polygons, or tables with coordinates.
+    date : str, optional
+        The field with a year, a day or an event's name; or "filename" to take that from each file's name. Without it
+        the inventory is undated.
+    outlines : bool, default False
+        Whether each year lists all that is bare, and not only the new landslides.
+    years : list of int, optional
+        Years that were surveyed and had no landslide. Any other year without one is unknown.
+    keep : dict of str to value or list, optional
+        For some fields, the values that a row must have. Case and number format do not matter.
+    """
+
+    path: OneOrMore[File]
+    date: str | None = None
+    outlines: bool = False
+    years: list[Annotated[int, Field(ge=1700, le=2200)]] = Field(default_factory=list)
+    keep: dict[str, OneOrMore[bool | int | float | str]] = Field(default_factory=dict)
