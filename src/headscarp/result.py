@@ -25,10 +25,13 @@ class Result:
         Where the results are.
     metrics : dict
         Every figure in the report, with the notes, the library versions and each input's SHA-256.
+    estimator : scikit-learn classifier or None
+        Of a run: the fitted model, whose columns are the `factors` in `metrics`. None for other jobs.
     """
 
     folder: Path
     metrics: dict[str, Any] = field(repr=False)
+    estimator: Any = field(default=None, repr=False, compare=False)
 
     @property
     def scores(self) -> pd.DataFrame:

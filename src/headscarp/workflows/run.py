@@ -140,7 +140,7 @@ def run(
         with stage("Writing the report"):
             landslides = data.observed.inventory.shapes
             write_run_report(folder, record, backdrop, scores, uncertainty, landslides, units, years.outcomes)
-    return Result(Path(out), record.json)
+    return Result(Path(out), record.json, fitted)
 
 
 def _write_tables(folder: Path, data: TrainingData, years: YearByYear) -> None:

@@ -59,7 +59,7 @@ class Polygons(MappingUnits):
     """
 
     zones: Zones
-    min_share: float
+    min_share: float = 0
     cut_to_area_m2: float | None = None
     outlines: Outlines | None = None
 
@@ -67,7 +67,7 @@ class Polygons(MappingUnits):
     can_fail_again = True
 
     @classmethod
-    def read(cls, source: Source, count: int, min_share: float, grid: Grid, workspace: Workspace) -> Polygons:
+    def read(cls, source: Source, count: int, grid: Grid, workspace: Workspace) -> Polygons:
         """Read back the units of a saved run.
 
         Parameters
@@ -76,8 +76,6 @@ class Polygons(MappingUnits):
             The run's raster of their numbers, which start at 1.
         count : int
             How many units the run has.
-        min_share : float
-            As in the run's study.
         grid : Grid
             The run's grid.
         workspace : Workspace
@@ -90,7 +88,7 @@ class Polygons(MappingUnits):
         """
         raster = Raster.open(source)
         labels = workspace.compute("Reading units", grid, lambda tile: raster.read(tile)[0] - 1)
-        return cls(Zones(labels, count), min_share)
+        return cls(Zones(labels, count))
 
     @property
     @override

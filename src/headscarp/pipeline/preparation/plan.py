@@ -142,8 +142,9 @@ def _maps_as_learned(study: Study, learned: Sequence[Factor]) -> tuple[list[MapS
 
 def _units(study: Study, recipe: Recipe) -> UnitsSpec:
     section, own_polygons = study.units, study.units_source()
+    min_share = recipe.min_share if section.min_share is None else section.min_share
     if own_polygons:
-        return OwnPolygonsSpec(own_polygons, section.min_share)
+        return OwnPolygonsSpec(own_polygons, min_share)
     if (section.kind or recipe.units) == "slope":
-        return SlopeUnitsSpec(section.min_area, section.variance, section.min_share)
+        return SlopeUnitsSpec(section.min_area, section.variance, min_share)
     return CellsSpec()

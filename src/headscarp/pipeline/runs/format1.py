@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from affine import Affine
-from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError, field_validator, model_validator
 
 from headscarp.core.grid import Grid
 from headscarp.io.projections import MAX_CELLS
@@ -55,7 +55,11 @@ class _Recipe(BaseModel):
     algorithm: str
     trees: int
     min_leaf: int
+    source_share: float = 1
+    min_share: float = 0.05
     classes: str
+    class_shares: tuple[float, ...] | None = None
+    class_breaks: tuple[float, ...] | None = None
     seed: int
     training: Literal["all", "first year"] = "all"
     ratio: float | None = None
@@ -110,6 +114,14 @@ class _Metadata(BaseModel):
     study: Study
     ground_known_from: NaiveDatetime | None = None
     gauge_places: dict[str, tuple[float, float]] = Field(default_factory=dict)
+
+    @field_validator("study", mode="before")
+    @classmethod
+    def _as_it_was_read(cls, study: Any) -> Any:
+        """A model must get its area as it learned it. One whose study has no `water` was trained with none masked."""
+        if isinstance(study, dict) and isinstance(study.get("area"), dict):
+            return study | {"area": {"water": False} | study["area"]}
+        return study
 
     @model_validator(mode="after")
     def _require_sound(self) -> "_Metadata":

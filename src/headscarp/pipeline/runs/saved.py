@@ -168,8 +168,8 @@ class SavedRun:
         """
         if not self.site.unit_count:
             return Cells()
-        source, min_share = Source(self.folder / UNITS_RASTER), self.site.study.units.min_share
-        return Polygons.read(source, self.site.unit_count, min_share, self.grid(), workspace)
+        source = Source(self.folder / UNITS_RASTER)
+        return Polygons.read(source, self.site.unit_count, self.grid(), workspace)
 
     def static_factors(self, units: MappingUnits, workspace: Workspace) -> StaticFactors:
         """Build the run's static factors again from the study's files.

@@ -48,8 +48,19 @@ class Recipe:
         The number of trees in a forest.
     min_leaf : int
         The fewest samples in a leaf of a forest's tree.
-    classes : {"land", "fixed"}
-        Whether the five susceptibility classes are cut at shares of the land, or at steps of 0.2 in the score.
+    source_share : float
+        The share of each landslide polygon, from its top down, that is taken as its source and learned from.
+    min_share : float
+        The share of a polygonal mapping unit that landslides must cover for it to have failed, unless the study's
+        [units] gives one.
+    classes : {"landslides", "land", "fixed"}
+        Whether the five susceptibility classes are cut at shares of the held-out landslides, at shares of the land,
+        or at fixed scores.
+    class_shares : tuple of float or None
+        Those five shares, from very low up. None is 2, 8, 15, 25 and 50% of the landslides, or 50, 20, 15, 10 and 5%
+        of the land.
+    class_breaks : tuple of float or None
+        Those four scores. None is steps of 0.2.
     seed : int
         The seed of every random draw.
     training : {"all", "first year"}
@@ -85,7 +96,11 @@ class Recipe:
     algorithm: Algorithm = DEFAULT_ALGORITHM
     trees: int = 100
     min_leaf: int = 5
-    classes: Literal["land", "fixed"] = "land"
+    source_share: float = 1
+    min_share: float = 0.05
+    classes: Literal["landslides", "land", "fixed"] = "land"
+    class_shares: tuple[float, ...] | None = None
+    class_breaks: tuple[float, ...] | None = None
     seed: int = 0
     # The rest is for all algorithms but the default, which weighs its rows by itself.
     training: Literal["all", "first year"] = "all"

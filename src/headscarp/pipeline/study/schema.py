@@ -131,6 +131,17 @@ class Study(Section):
         outline = self.area.surveyed
         return outline.source(outline.path, self.section("area.surveyed")) if outline else None
 
+    def water_source(self) -> Source | None:
+        """Name the study's own mask of water.
+
+        Returns
+        -------
+        Source or None
+            None if it has none.
+        """
+        mask = self.area.water
+        return None if isinstance(mask, bool) else mask.source(mask.path, self.section("area.water"))
+
     def units_source(self) -> Source | None:
         """The file of the study's own mapping units.
 
@@ -176,7 +187,7 @@ class Study(Section):
             The DEM, any file of units, and the maps, in that order.
         """
         maps = [self.factor_source(name) for name in self.factors]
-        return [source for source in (self.dem_source(), self.units_source(), *maps) if source]
+        return [source for source in (self.dem_source(), self.water_source(), self.units_source(), *maps) if source]
 
     def sources(self) -> list[Source]:
         """Every file that the study names.

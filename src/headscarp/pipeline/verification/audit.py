@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from headscarp.core.arrays import Array
 from headscarp.core.errors import listed
 from headscarp.models.roc import Ranking
-from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner, scores_of
 from headscarp.pipeline.verification.cross_validation import HeldOut
+from headscarp.pipeline.verification.finding import Finding
+from headscarp.pipeline.verification.leaks import leaks
 
 #: Land steeper than this is tested on its own, to see whether the map only tells steep from flat.
 STEEP_DEG = 10
@@ -24,28 +23,6 @@ ROADSIDE_M = 100
 ENOUGH_LANDSLIDES = 30
 _FEWEST_IN_PERIOD = 20  # landslides, to judge where a period's lie
 _MOST_HULL_POINTS = 20_000
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The result of one check of the audit.
-
-    Attributes
-    ----------
-    check : str
-        The name of the fault that was looked for, such as "hugs roads". See `audit` for all of them.
-    is_fault : bool
-        Whether the fault was found. False means that the check was made and passed.
-    text : str
-        What was measured, in words.
-    advice : str
-        What to do about the fault. It is given either way, but applies only if `is_fault`.
-    """
-
-    check: str
-    is_fault: bool
-    text: str
-    advice: str
 
 
 def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list[Finding]:
@@ -83,7 +60,7 @@ def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list
         *_coverage(samples),
         *_dominant_event(samples),
         *_years_apart(samples),
-        *_scars(samples),
+        *leaks(samples),
         *_gain_over_slope(tests),
     ]
     if "space" in tests:
@@ -202,44 +179,6 @@ def _years_apart(samples: Samples) -> Iterator[Finding]:
         text = f"The landslides of {listed(apart)} lie in a small part of the others' area."
     advice = "If their images covered less, set `surveyed` to the area that all covered."
     yield Finding("years cover different ground", bool(apart), text, advice)
-
-
-def _scars(samples: Samples) -> Iterator[Finding]:
-    """Geology is much the same just beside a landslide. A map that shows the scar itself is not."""
-    maps = [factor for factor in samples.factors if factor.origin == "study" and not factor.of]
-    if not maps:
-        return
-    slides, stable = samples.where(samples.is_landslide), samples.where(~samples.is_landslide)
-    _, nearest = KDTree(np.column_stack([stable.x, stable.y])).query(np.column_stack([slides.x, slides.y]))
-    suspects: list[str] = []
-    for factor in maps:
-        differences = _class_differences if factor.kind == "category" else _number_differences
-        suspects += differences(factor, slides.column(factor.name), stable.column(factor.name)[nearest], slides.weight)
-    yield Finding(
-        "a factor shows the scars",
-        bool(suspects),
-        f"{'; '.join(suspects)}." if suspects else "No map changes sharply at the landslides' edges.",
-        "If that map was made after they fell, it gives the answer away: use an older one, or remove it.",
-    )
-
-
-def _class_differences(factor: Factor, on: Array, beside: Array, weight: Array) -> Iterator[str]:
-    for code in np.unique(on[~np.isnan(on)]):
-        share_on, share_beside = np.average(on == code, weights=weight), np.average(beside == code, weights=weight)
-        discordant = np.average((on == code) != (beside == code), weights=weight)
-        standard_error = np.sqrt(discordant / weight.sum())  # of paired shares, as in McNemar's test
-        if share_on - share_beside > max(0.05, 4 * standard_error):
-            yield (
-                f"{factor.name} is {factor.label(code)} on {share_on:.0%} of the landslides but {share_beside:.0%} of "
-                "the land beside them"
-            )
-
-
-def _number_differences(factor: Factor, on: Array, beside: Array, weight: Array) -> Iterator[str]:
-    mean_sign = np.average(np.nan_to_num(np.sign(on - beside)), weights=weight)
-    if abs(mean_sign) > 0.7:
-        way, share = "higher" if mean_sign > 0 else "lower", (1 + abs(mean_sign)) / 2
-        yield f"{factor.name} is {way} on {share:.0%} of the landslides than just beside them"
 
 
 def _weighted_auc(scores: Array, rows: Samples) -> float:

@@ -8,8 +8,9 @@ from headscarp.core.tasks import stage
 from headscarp.models.base import Classifier
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner
-from headscarp.pipeline.verification.audit import Finding, audit
+from headscarp.pipeline.verification.audit import audit
 from headscarp.pipeline.verification.cross_validation import HeldOut, cross_validate
+from headscarp.pipeline.verification.finding import Finding
 from headscarp.pipeline.verification.importance import Importance, Response, importances, related_groups, response
 from headscarp.pipeline.verification.reliability import Reliability, reliability
 from headscarp.pipeline.verification.splits import run_schemes

@@ -15,8 +15,8 @@ from headscarp.pipeline.preparation.data import TrainingData
 from headscarp.pipeline.runs.metrics.common import Alert, AreaSummary, ClassSummary, SamplesSummary, summarise_classes
 from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.model import TrainedModel
-from headscarp.pipeline.verification.audit import Finding
 from headscarp.pipeline.verification.cross_validation import Verification
+from headscarp.pipeline.verification.finding import Finding
 from headscarp.pipeline.verification.importance import Importance, Response
 from headscarp.pipeline.verification.reliability import Reliability
 from headscarp.pipeline.verification.verify import Verified

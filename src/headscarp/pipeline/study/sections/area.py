@@ -25,6 +25,9 @@ class AreaSection(Readable):
     height_unit : {"m", "ft", "cm"}, optional
         By default what the file or its CRS states, and else metres. Required if distances are in feet and nothing is
         stated.
+    water : bool, OneFile or path, default True
+        Whether to find seas, lakes and fills that the DEM stores as level surfaces, and leave them out; or the study's
+        own mask of them.
     """
 
     dem: File
@@ -32,3 +35,4 @@ class AreaSection(Readable):
     cell_size: Annotated[float, Field(gt=0)] | None = None
     crs: Crs | None = None
     height_unit: Literal["m", "ft", "cm"] | None = None
+    water: bool | FileOrPath = True
