@@ -24,9 +24,7 @@ def verified(site, folder):
     study = headscarp.load_study(site_of("small" if site.size == "small" else "medium").study)
     data = prepare(plan(study, replace(study.recipe, history=False)), Workspace(folder), Notes())
     samples = replace(data.samples, period=data.samples.period * 0)
-    return data, cross_validate(Learner.of(study.recipe), samples, *run_schemes(samples, None, False, 0, Notes()))[
-        "space"
-    ]
+    return data, cross_validate(Learner.of(study.recipe), samples, *run_schemes(samples, None, False, Notes()))["space"]
 
 
 def importance(site, folder):

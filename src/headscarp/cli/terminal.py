@@ -74,6 +74,12 @@ def show_run(result: Result) -> None:
         From `run`.
     """
     show_notes(result.metrics["notes"])
+    if result.metrics.get("verified") is False:
+        typer.echo(
+            f"UNVERIFIED: mapped {result.metrics['area']['land_km2']:,.1f} km2 by slope alone, with no probabilities."
+        )
+        typer.echo(f"Open {result.folder / 'report.html'}")
+        return
     area, samples = result.metrics["area"], result.metrics["samples"]
     counted = "failed units" if result.metrics["units"] else "landslides"
     typer.echo(f"Mapped {area['land_km2']:,.1f} km2 from {samples['landslides']:,} {counted}.")
@@ -96,10 +102,16 @@ def show_scores(result: Result) -> None:
         way = ways.get(name, f"in {name}")
         auc = f"AUC {row.auc:.3f} ({row.low:.3f} to {row.high:.3f})"
         baselines = f"slope alone {row.slope_alone:.3f}"
-        slope_times_rain = result.metrics["verification"][name]["slope_times_rain"]
+        test = result.metrics["verification"][name]
+        slope_times_rain = test["slope_times_rain"]
         if slope_times_rain:
             baselines += f", times rain {slope_times_rain['auc']['value']:.3f}"
-        typer.echo(f"  Verified {way}: {auc}; {baselines}")
+        if test["verdict"] == "no skill":
+            typer.echo(f"  Tested {way}: not clearly better than chance. {auc}; {baselines}")
+        else:
+            typer.echo(f"  Verified {way}: {auc}; {baselines}")
+    if "space" not in result.scores.index:
+        typer.echo("  Not verified in space.")
     typer.echo(f"Open {result.folder / 'report.html'}")
 
 

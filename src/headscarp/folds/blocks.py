@@ -71,6 +71,28 @@ def spatial_blocks(x: Array, y: Array, landslide: Array, unit: Array) -> tuple[A
     return np.unique(block[cluster], return_inverse=True)[1], float(side_m)
 
 
+def group_centres(x: Array, y: Array, landslide: Array, unit: Array) -> Array:
+    """Give each row the centre of all the rows that must stay with it: those that share a landslide or a unit.
+
+    Parameters
+    ----------
+    x, y : ndarray of shape (rows,)
+        In metres.
+    landslide : ndarray of int, shape (rows,)
+        Each row's landslide; negative for a non-landslide sample.
+    unit : ndarray of int, shape (rows,)
+        Each row's mapping unit.
+
+    Returns
+    -------
+    ndarray of shape (rows, 2)
+        x and y in metres.
+    """
+    cluster = _clusters(landslide, unit)
+    size = np.maximum(np.bincount(cluster), 1)
+    return np.column_stack([(np.bincount(cluster, axis) / size)[cluster] for axis in (x, y)])
+
+
 def _clusters(landslide: Array, unit: Array) -> Array:
     """Join rows that share a landslide or a unit.
 

@@ -147,13 +147,15 @@ class Ranking:
         share = self.landslide_share[rows]
         return float(share @ self.placement[rows] / share.sum())
 
-    def estimate(self, block: Array) -> Estimate:
+    def estimate(self, block: Array, chance_variance: float = 0) -> Estimate:
         """Give the AUC with an interval that treats whole blocks as the independent observations.
 
         Parameters
         ----------
         block : ndarray of int, shape (rows,)
             Each row's spatial block, numbered from 0.
+        chance_variance : float, default 0
+            A further variance, as it would be at an AUC of 0.5: that of any luck which the blocks do not show.
 
         Returns
         -------
@@ -167,12 +169,27 @@ class Ranking:
         margin = _margin(self.influence, block, self.is_landslide)
         if not margin or not 0 < self.auc < 1:
             return Estimate(self.auc, 0.0, 1.0)
-        log_odds_margin = margin / (self.auc * (1 - self.auc))
+        chance_margin = _students_t(block, self.is_landslide) * np.sqrt(chance_variance)
+        log_odds_margin = np.hypot(margin / (self.auc * (1 - self.auc)), chance_margin / 0.25)
         low = expit(logit(self.auc) - log_odds_margin)
         high = expit(logit(self.auc) + log_odds_margin)
         return Estimate(self.auc, float(low), float(high))
 
-    def gain_over(self, other: "Ranking", block: Array) -> Estimate:
+    def block_variance(self, block: Array) -> float:
+        """Give the variance of the AUC between blocks.
+
+        Parameters
+        ----------
+        block : ndarray of int, shape (rows,)
+            Each row's block, numbered from 0.
+
+        Returns
+        -------
+        float
+        """
+        return float((np.bincount(block, self.influence) ** 2).sum())
+
+    def gain_over(self, other: "Ranking", block: Array, inflation: float = 1) -> Estimate:
         """Give this AUC less another, with the interval of a paired comparison.
 
         Parameters
@@ -181,6 +198,8 @@ class Ranking:
             Of other scores for the same rows.
         block : ndarray of int, shape (rows,)
             Each row's spatial block, numbered from 0.
+        inflation : float, default 1
+            What the variance between blocks is multiplied by.
 
         Returns
         -------
@@ -188,7 +207,7 @@ class Ranking:
             From -1 to 1.
         """
         gain = self.auc - other.auc
-        margin = _margin(self.influence - other.influence, block, self.is_landslide)
+        margin = _margin(self.influence - other.influence, block, self.is_landslide) * float(np.sqrt(inflation))
         return Estimate(gain, max(gain - margin, -1.0), min(gain + margin, 1.0))
 
     def flagged(self, land_share: float, rows: Array | slice = slice(None)) -> Array:
@@ -232,6 +251,11 @@ def _below_and_tied(rank: Array, weight: Array) -> tuple[Array, Array]:
     return below_rank[rank], at_rank[rank]
 
 
+def _students_t(block: Array, is_landslide: Array) -> float:
+    """Standard errors in half of a 95% interval, for so many blocks with landslides."""
+    return float(stdtrit(max(np.unique(block[is_landslide]).size - 1, 1), 0.975))
+
+
 def _margin(influence: Array, block: Array, is_landslide: Array) -> float:
     """Half the width of a 95% interval, by Student's t on the blocks that hold landslides."""
     blocks = np.unique(block[is_landslide]).size
@@ -239,7 +263,7 @@ def _margin(influence: Array, block: Array, is_landslide: Array) -> float:
         return np.inf
     block_influence = np.bincount(block, influence)
     variance = (block_influence**2).sum() * blocks / (blocks - 1)
-    return float(stdtrit(blocks - 1, 0.975) * np.sqrt(variance))
+    return float(_students_t(block, is_landslide) * np.sqrt(variance))
 
 
 def auc(score: Array, is_landslide: Array) -> float:

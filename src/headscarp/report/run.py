@@ -9,16 +9,19 @@ from headscarp.core.arrays import Array
 from headscarp.core.store import TiledArray
 from headscarp.pipeline.mapping.backdrop import Backdrop
 from headscarp.pipeline.mapping.scores import ScoreMap
+from headscarp.pipeline.mapping.screening import UNVERIFIED_LEGEND
 from headscarp.pipeline.mapping_units.base import MappingUnits
 from headscarp.pipeline.runs.job import Record
 from headscarp.pipeline.runs.metrics.others import AppliedMetrics, TableMetrics
 from headscarp.pipeline.runs.metrics.run import RunMetrics
+from headscarp.pipeline.runs.metrics.screening import ScreeningMetrics
+from headscarp.pipeline.training.classes import classify
 from headscarp.pipeline.verification.cross_validation import Verification
 from headscarp.pipeline.verification.years import YearOutcomes
 from headscarp.report import figures
 from headscarp.report.maps import OUTCOME_COLOURS, class_map, outcome_maps
 from headscarp.report.page import breaks_of, save_pictures, write_report
-from headscarp.report.webmap import ramp_layer, web_map
+from headscarp.report.webmap import class_layer, ramp_layer, web_map
 
 _MOST_UNCERTAINTY = 0.4  # on the colour ramp
 
@@ -94,6 +97,31 @@ def write_applied_report(folder: Path, record: Record[AppliedMetrics], backdrop:
     web = web_map(backdrop, scores, breaks, np.empty(0, object), "")
     pictures = {"map": class_map(backdrop, scores, breaks, np.empty((0, 2)))}
     write_report(folder, "applied.html", record, web=web, pictures=pictures)
+
+
+def write_screening_report(
+    folder: Path, record: Record[ScreeningMetrics], backdrop: Backdrop, scores: ScoreMap
+) -> None:
+    """Write the page of a screening map from slope alone.
+
+    Parameters
+    ----------
+    folder : Path
+        Where report.html goes.
+    record : Record of ScreeningMetrics
+        Its figures and their provenance.
+    backdrop : Backdrop
+        The area's hillshade.
+    scores : ScoreMap
+        Slope, over 90 degrees.
+    """
+    breaks = breaks_of(record.metrics.classes)
+    web = web_map(backdrop, scores, breaks, np.empty(0, object), "")
+    web["layers"] = [
+        class_layer("Class", classify(scores.overview(backdrop.step), breaks), UNVERIFIED_LEGEND, backdrop.grid)
+    ]
+    pictures = {"map": class_map(backdrop, scores, breaks, np.empty((0, 2)))}
+    write_report(folder, "screening.html", record, web=web, pictures=pictures)
 
 
 def write_table_report(folder: Path, record: Record[TableMetrics]) -> None:

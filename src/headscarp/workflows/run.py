@@ -10,23 +10,29 @@ import pandas as pd
 from headscarp.core.store.workspace import TILE_SIZE
 from headscarp.core.tasks import stage
 from headscarp.io.tables import write_csv
+from headscarp.models.base import Classifier
 from headscarp.pipeline.mapping.backdrop import Backdrop
-from headscarp.pipeline.mapping.calibration import calibrate, envelope_of, reference_storm
+from headscarp.pipeline.mapping.calibration import calibrate, class_breaks, envelope_of, reference_storm
 from headscarp.pipeline.mapping.rasters import MAPS, write_maps
 from headscarp.pipeline.mapping.scorer import scorer_for
+from headscarp.pipeline.mapping.screening import BREAKS, BREAKS_DEG, screen_by_slope, write_screening
 from headscarp.pipeline.mapping.uncertainty import write_uncertainty
 from headscarp.pipeline.preparation.data import TrainingData, prepare
 from headscarp.pipeline.preparation.plan import plan
-from headscarp.pipeline.runs.job import open_job
+from headscarp.pipeline.preparation.static import open_area
+from headscarp.pipeline.runs.job import Job, open_job
+from headscarp.pipeline.runs.metrics.common import AreaSummary, summarise_classes
 from headscarp.pipeline.runs.metrics.run import RunMetrics
+from headscarp.pipeline.runs.metrics.screening import ScreeningMetrics
 from headscarp.pipeline.runs.saved import MODEL_FILE, SavedRun
 from headscarp.pipeline.runs.site import Site
 from headscarp.pipeline.study.loading import as_study
 from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.learner import Learner
+from headscarp.pipeline.verification.unseen import UnseenRanks
 from headscarp.pipeline.verification.verify import verify
 from headscarp.pipeline.verification.years import YearByYear, year_by_year
-from headscarp.report.run import write_run_report
+from headscarp.report.run import write_run_report, write_screening_report
 from headscarp.result import Result
 
 
@@ -41,9 +47,11 @@ def run(
 ) -> Result:
     """Fit, verify and map a study, and write the results to a folder.
 
-    The model is verified by spatial block cross-validation and, where the data allow, forward in time and on each
+    The model is verified by buffered spatial cross-validation and, where the data allow, forward in time and on each
     storm left out in turn. It is then fitted to all the samples. With rain, the maps are for a uniform reference storm
     that the report names. docs/tutorial.md has a worked example.
+
+    A study without [inventory] gives only an unverified screening map from slope, with no probabilities and no model.
 
     Parameters
     ----------
@@ -99,48 +107,69 @@ def run(
     with open_job(
         "run", out, names, sources, threads, tile_size=tile_size, scheduler=scheduler, keeps_cache=True
     ) as job:
-        folder, workspace, notes = job.folder, job.workspace, job.notes
+        metrics, fitted = _learn_and_map(study, estimator, job) if study.inventory else (_screen(study, job), None)
+    return Result(Path(out), metrics, fitted)
 
-        # Files -> factors -> samples
-        data = prepare(plan(study, study.recipe), workspace, notes)
-        units, storm = data.factors.units, reference_storm(data.samples)
 
-        # Verification, with a model for each fold
-        learner = Learner.for_run(study.recipe, data.samples, estimator, notes)
-        verified = verify(learner, data.samples, units.can_fail_again, notes)
-        uncertainty = write_uncertainty(folder, verified.fold_models, data.factors, storm, workspace)
+def _learn_and_map(study: Study, estimator: Any, job: Job) -> tuple[dict[str, Any], Classifier]:
+    folder, workspace, notes = job.folder, job.workspace, job.notes
 
-        # The model of all the samples
-        data = data.with_history_settled(notes)
-        learner = replace(learner, tries_history=False)
-        with stage("Fitting"):
-            fitted = learner.fit(data.samples)
-        envelope = envelope_of(data.samples)
-        years = year_by_year(learner, data.samples)
+    # Files -> factors -> samples
+    data = prepare(plan(study, study.recipe), workspace, notes)
+    units, storm = data.factors.units, reference_storm(data.samples)
 
-        # Maps. A user's own estimator has no key, since nothing tells whether it has changed.
-        key = partial(job.key, study.model_dump_json()) if estimator is None else None
-        scorer = scorer_for(fitted, envelope, data.factors, workspace, key=key)
-        scores = scorer.map(storm)
-        distribution = scores.distribution()
-        model = calibrate(fitted, envelope, distribution.breaks(data.recipe.classes), data, verified)
-        totals = write_maps(folder, scores, model, units)
-        units.write_run(folder, scores.bands, model, data.table, data.samples)
-        _write_tables(folder, data, years)
+    # Verification, with a model for each fold
+    learner = Learner.for_run(study.recipe, data.samples, estimator, notes)
+    verified = verify(learner, data.samples, units.can_fail_again, notes)
+    unseen_ranks = UnseenRanks.of(verified.space, data.samples, data.census, storm)
+    uncertainty = write_uncertainty(folder, verified.fold_models, data.factors, storm, workspace)
 
-        # What later jobs need
-        backdrop = Backdrop.of(data.factors.area.dem)
-        backdrop.save(folder)
-        scorer.save(folder)
-        if estimator is None:
-            SavedRun(folder, model, Site.of(study, data, workspace)).write()
+    # The model of all the samples
+    data = data.with_history_settled(notes)
+    learner = replace(learner, tries_history=False)
+    with stage("Fitting"):
+        fitted = learner.fit(data.samples)
+    envelope = envelope_of(data.samples)
+    years = year_by_year(learner, data.samples)
 
-        # Report
-        record = job.record(RunMetrics.of(study, data, model, verified, years, distribution, totals, estimator))
-        with stage("Writing the report"):
-            landslides = data.observed.inventory.shapes
-            write_run_report(folder, record, backdrop, scores, uncertainty, landslides, units, years.outcomes)
-    return Result(Path(out), record.json, fitted)
+    # Maps. A user's own estimator has no key, since nothing tells whether it has changed.
+    key = partial(job.key, study.model_dump_json()) if estimator is None else None
+    scorer = scorer_for(fitted, envelope, data.factors, workspace, key=key)
+    scores = scorer.map(storm)
+    distribution = scores.distribution()
+    unseen = unseen_ranks.on_map_of(fitted, data.census, storm)
+    model = calibrate(fitted, envelope, class_breaks(data.recipe, distribution, unseen, verified), data, verified)
+    totals = write_maps(folder, scores, model, units)
+    units.write_run(folder, scores.bands, model, data.table, data.samples)
+    _write_tables(folder, data, years)
+
+    # What later jobs need
+    backdrop = Backdrop.of(data.factors.area.dem)
+    backdrop.save(folder)
+    scorer.save(folder)
+    if estimator is None:
+        SavedRun(folder, model, Site.of(study, data, workspace)).write()
+
+    # Report
+    record = job.record(RunMetrics.of(study, data, model, verified, years, distribution, unseen, totals, estimator))
+    with stage("Writing the report"):
+        landslides = data.observed.inventory.shapes
+        write_run_report(folder, record, backdrop, scores, uncertainty, landslides, units, years.outcomes)
+    return record.json, fitted
+
+
+def _screen(study: Study, job: Job) -> dict[str, Any]:
+    """Without landslides, slope is all that can be mapped."""
+    job.notes.add("warning", "study", "it has no [inventory], so this is an unverified screening map from slope alone")
+    area = open_area(plan(study, study.recipe), job.workspace, job.notes)
+    scores = screen_by_slope(area.dem, job.workspace)
+    write_screening(job.folder, scores)
+    backdrop = Backdrop.of(area.dem)
+    backdrop.save(job.folder)
+    classes = summarise_classes(BREAKS, scores.distribution().shares_of_scored(BREAKS))
+    record = job.record(ScreeningMetrics(study.name, AreaSummary.of(area.grid, area.land_cells), classes, BREAKS_DEG))
+    write_screening_report(job.folder, record, backdrop, scores)
+    return record.json
 
 
 def _write_tables(folder: Path, data: TrainingData, years: YearByYear) -> None:

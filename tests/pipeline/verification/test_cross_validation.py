@@ -13,7 +13,7 @@ from headscarp.pipeline.verification.splits import run_schemes
 
 def cross_validated(samples, trees):
     learner = Learner(lambda _: SusceptibilityModel(trees, random_state=0))
-    return cross_validate(learner, samples, *run_schemes(samples, None, False, 0, Notes()))
+    return cross_validate(learner, samples, *run_schemes(samples, None, False, Notes()))
 
 
 def test_storms_are_left_out_in_turn_and_in_order(storm_run):

@@ -63,7 +63,7 @@ class Landslides:
         StudyError
             If the inventory is of yearly outlines and has no dates.
         """
-        section = study.inventory
+        section = study.required_inventory
         offset_s = study.rain.local_offset_s if study.rain else None
         with stage("Reading the inventory"):
             rows = read_landslides(

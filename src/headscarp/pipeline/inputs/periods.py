@@ -50,7 +50,7 @@ def sort_into_periods(
     DataError
         If outlines are of one year only, or the gauges show no storm in the time that the landslides fell.
     """
-    if study.inventory.outlines or recipe.training == "first year":
+    if study.required_inventory.outlines or recipe.training == "first year":
         return _by_year(landslides, study, notes)
     if study.events:
         return by_event(landslides, study.periods(), notes)
@@ -61,7 +61,7 @@ def sort_into_periods(
         )
     if series and _known_to_the_day(landslides).sum() > landslides["start"].notna().sum() / 2:
         return _by_storm(landslides, series, notes)
-    return by_date(landslides, notes, quiet_years=study.inventory.years)
+    return by_date(landslides, notes, quiet_years=study.required_inventory.years)
 
 
 def _known_to_the_day(landslides: gpd.GeoDataFrame) -> pd.Series:
@@ -74,8 +74,8 @@ def _by_year(landslides: gpd.GeoDataFrame, study: Study, notes: Notes) -> Invent
         event_starts = np.array([*(period.start for period in events.periods), None], "datetime64[s]")
         starts = pd.Series(event_starts[events.period], landslides.index)
         landslides = landslides.assign(start=landslides["start"].fillna(starts))
-    inventory = by_date(landslides, notes, yearly=True, quiet_years=study.inventory.years)
-    if not study.inventory.outlines:
+    inventory = by_date(landslides, notes, yearly=True, quiet_years=study.required_inventory.years)
+    if not study.required_inventory.outlines:
         return inventory
     if len(inventory.periods) < 2:
         raise DataError(

@@ -8,13 +8,17 @@ from headscarp.core.arrays import Array
 from headscarp.models.base import Classifier
 from headscarp.models.calibration import Calibration
 from headscarp.models.envelope import Envelope
+from headscarp.pipeline.mapping.scores import ScoreDistribution
 from headscarp.pipeline.preparation.data import TrainingData
 from headscarp.pipeline.rainfall.fields import UniformRain
 from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.study.recipes import Recipe
+from headscarp.pipeline.training.classes import FIXED_BREAKS, LAND_SHARES, LANDSLIDE_SHARES
 from headscarp.pipeline.training.learner import scores_of
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.pipeline.verification.counts import count_factor
 from headscarp.pipeline.verification.importance import related_groups
+from headscarp.pipeline.verification.unseen import UnseenScores
 from headscarp.pipeline.verification.verify import Verified
 
 _NON_LANDSLIDE_ROWS = 100  # that a model keeps, to explain a place against
@@ -63,6 +67,36 @@ def envelope_of(samples: Samples) -> Envelope:
     return Envelope.of(samples.values, is_category, is_map)
 
 
+def class_breaks(
+    recipe: Recipe, distribution: ScoreDistribution, unseen: UnseenScores, verified: Verified
+) -> tuple[float, ...]:
+    """Choose the scores that divide the five susceptibility classes.
+
+    Parameters
+    ----------
+    recipe : Recipe
+        Its `classes` says whether they hold shares of the held-out landslides or of the land, or are fixed.
+    distribution : ScoreDistribution
+        The scores of the map.
+    unseen : UnseenScores
+        The held-out landslides on that map.
+    verified : Verified
+        The model's tests.
+
+    Returns
+    -------
+    tuple of float
+        The scores at which the classes 2 to 5 start.
+    """
+    if recipe.classes == "fixed":
+        return recipe.class_breaks or FIXED_BREAKS
+    distribution.require_spread()
+    if recipe.classes == "land":
+        return distribution.breaks(recipe.class_shares or LAND_SHARES)
+    has_skill = verified.space is not None and verified.space.summary.has_skill
+    return distribution.on_levels(unseen.breaks(recipe.class_shares or LANDSLIDE_SHARES, has_skill))
+
+
 def calibrate(
     estimator: Classifier, envelope: Envelope, breaks: tuple[float, ...], data: TrainingData, verified: Verified
 ) -> TrainedModel:
@@ -102,7 +136,6 @@ def calibrate(
     if alert_score is None:
         alert_score = _best_break(breaks, scores, is_landslide, weight)
     stable_rows = samples.drawn_by_weight(False, _NON_LANDSLIDE_ROWS, np.random.default_rng(0))
-    storms = verified.tests.get("storm")
     return TrainedModel(
         estimator=estimator,
         factors=samples.factors,
@@ -117,7 +150,7 @@ def calibrate(
         non_landslide_rows=samples.values[stable_rows].astype(float),
         reference_mm=reference_storm(samples).rain_mm,
         wettest_mm={name: float(samples.column(name).max()) for name in samples.rain_names},
-        count_factor=count_factor(storms.summary.folds) if storms else None,
+        count_factor=count_factor(verified.storm_folds),
     )
 
 

@@ -12,12 +12,9 @@ from headscarp.core.errors import DataError
 from headscarp.core.grid import Grid
 from headscarp.core.store import TiledArray
 from headscarp.core.tasks import run_tasks
-from headscarp.pipeline.training.classes import FIXED_BREAKS
 
 #: The two bands of a ScoreMap.
 SCORE, APPLICABILITY = 0, 1
-#: The share of the land under each class break, unless the breaks are fixed.
-LAND_BELOW = (0.5, 0.7, 0.85, 0.95)
 _LEVELS = 1 << 16  # bins in the histogram of scores
 _PARTIAL_SUMS = 16  # so that memory does not grow with the number of tiles
 
@@ -161,33 +158,51 @@ class ScoreDistribution:
         """The share of the assessed land that has no score, since its rain is unknown."""
         return 1 - self.scored_cells / self.assessed_cells
 
-    def breaks(self, classes: str) -> tuple[float, ...]:
-        """Choose the scores that divide the five susceptibility classes.
-
-        Parameters
-        ----------
-        classes : {"land", "fixed"}
-            "land" gives the classes 50%, 20%, 15%, 10% and 5% of the scored land, from very low up, as nearly as tied
-            scores allow. "fixed" cuts at scores of 0.2, 0.4, 0.6 and 0.8.
-
-        Returns
-        -------
-        tuple of float
-            The scores at which the classes 2 to 5 start.
+    def require_spread(self) -> None:
+        """Refuse scores that cannot rank the land.
 
         Raises
         ------
         DataError
-            If classes are cut by land, and half of it or more shares the highest score.
+            If half of the land or more shares the highest score.
         """
-        if classes == "fixed":
-            return FIXED_BREAKS
-        levels = np.searchsorted(self.cells_below, np.array(LAND_BELOW) * self.scored_cells)
-        if self.cells_below[levels[0]] == self.scored_cells:  # all the land would be called very low
+        median_level = np.searchsorted(self.cells_below, self.scored_cells / 2)
+        if self.cells_below[median_level] == self.scored_cells:
             raise DataError(
                 "The model gives most of the land one score, so it cannot be ranked.\nCheck that the DEM is not flat."
             )
-        return tuple(float(level / _LEVELS) for level in levels)
+
+    def breaks(self, shares: Sequence[float]) -> tuple[float, ...]:
+        """Find the scores that divide the scored land into some shares, as nearly as tied scores allow.
+
+        Parameters
+        ----------
+        shares : sequence of float
+            From the lowest scores up. They add up to 1.
+
+        Returns
+        -------
+        tuple of float
+            One fewer than there are shares.
+        """
+        land_below = np.cumsum(shares)[:-1].round(12)
+        return tuple(
+            float(level / _LEVELS) for level in np.searchsorted(self.cells_below, land_below * self.scored_cells)
+        )
+
+    def on_levels(self, breaks: Sequence[float]) -> tuple[float, ...]:
+        """Round breaks down to the steps that scores are counted in, so that the shares between them are exact.
+
+        Parameters
+        ----------
+        breaks : sequence of float
+            Scores from 0 to 1.
+
+        Returns
+        -------
+        tuple of float
+        """
+        return tuple((np.floor(np.multiply(breaks, _LEVELS)).clip(max=_LEVELS - 1) / _LEVELS).tolist())
 
     def shares_of_scored(self, breaks: Sequence[float]) -> list[float]:
         """Divide the land that has a score at some breaks.

@@ -31,6 +31,7 @@ from headscarp.pipeline.rainfall.fields import RainField
 from headscarp.pipeline.sampling.polygons import label_polygons, sample_polygons
 from headscarp.pipeline.sampling.rows import FactorTable
 from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.sampling.sources import sources_of
 from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.training.classes import LEGEND, classify
 from headscarp.pipeline.training.model import TrainedModel
@@ -116,7 +117,9 @@ class Polygons(MappingUnits):
     def sample(
         self, area: Area, observed: Observations, table: FactorTable, recipe: Recipe, notes: Notes
     ) -> tuple[Samples, Samples]:
-        labels = label_polygons(self.zones, area, observed.inventory, observed.failures(), self.min_share, notes)
+        name = observed.inventory.name
+        sources = sources_of(observed.failures(), area.dem, table.tiles, recipe.source_share, name, notes)
+        labels = label_polygons(self.zones, area, observed.inventory, sources, self.min_share, notes)
         samples = sample_polygons(self.zones, labels, observed.inventory, table, recipe.seed, notes)
         return samples, samples  # they stand for every unit already
 

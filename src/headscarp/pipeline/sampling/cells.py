@@ -12,6 +12,7 @@ from headscarp.inventory.periods import NO_PERIOD
 from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.sampling.rows import FactorTable
 from headscarp.pipeline.sampling.samples import FEWEST_LANDSLIDES, MOST_ROWS_AT_A_RATIO, NON_LANDSLIDE, Samples
+from headscarp.pipeline.sampling.sources import sources_of
 from headscarp.pipeline.sampling.surveyed import SurveyedCells
 from headscarp.pipeline.study.recipes import Recipe
 
@@ -61,7 +62,8 @@ def sample_cells(
         If fewer than `FEWEST_LANDSLIDES` lie in the surveyed area, or landslides cover all of it.
     """
     surveyed = SurveyedCells(area, table.tiles)
-    slides = _usable(failures, inventory, surveyed, notes)
+    sources = sources_of(failures, area.dem, table.tiles, recipe.source_share, inventory.name, notes)
+    slides = _usable(sources, inventory, surveyed, notes)
     slides = _thinned(slides, _most_cells_each(slides, inventory, recipe, notes), recipe.seed)
     period_of_slide = inventory.period[slides.landslide]
     slide_weight = 1 / np.bincount(slides.landslide)[slides.landslide]

@@ -54,6 +54,12 @@ def label_polygons(
 
     covered = _covered_cells(placed, unit[unit != NO_ZONE], zones.count, inventory)
     has_failed = (covered > 0) & (covered >= min_share * zones.layout.cell_count - 1e-9)
+    teaching = placed.where(has_failed[inventory.period[placed.landslide], unit[unit != NO_ZONE]])
+    too_small = (
+        f"in units that count as stable, since landslides cover under {min_share:.0%} of them. Lower `min_share` under "
+        "[units] to learn from them"
+    )
+    notes.tally("left out", inventory.name, placed.count() - teaching.count(), "landslide", too_small)
     failed_in_period, failed_undated = has_failed[:NO_PERIOD], has_failed[NO_PERIOD]
     is_surveyed = zones.means(area.surveyed_land)[:, 0] >= _LEAST_SURVEYED
     is_unknown = ~is_surveyed | (failed_undated & ~failed_in_period)

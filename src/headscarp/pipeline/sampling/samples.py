@@ -9,6 +9,7 @@ import numpy as np
 
 from headscarp.core.arrays import Array
 from headscarp.inventory import Period
+from headscarp.inventory.sources import highest_share
 from headscarp.pipeline.factors.factor import Factor
 
 NON_LANDSLIDE = -1  # in place of a landslide's number
@@ -161,6 +162,27 @@ class Samples:
         wanted_per_period = np.round(ratio * np.bincount(self.period[sources], minlength=len(self.periods)))
         others = others[place_in_period < wanted_per_period[period_of_other]]
         return self.where(np.sort(np.concatenate([sources, others])))
+
+    def sources_only(self, share: float) -> Samples:
+        """Keep only the highest rows of each landslide, which then carry its whole weight.
+
+        Parameters
+        ----------
+        share : float
+            How much of each landslide is its source, from 0 to 1. The samples must have the factor "elevation".
+
+        Returns
+        -------
+        Samples
+            With all the non-landslide rows.
+        """
+        rows = np.flatnonzero(self.is_landslide)
+        landslide = self.landslide[rows]
+        is_source = highest_share(landslide, self.column("elevation")[rows], share)
+        whole, of_source = (np.bincount(landslide, self.weight[rows] * part) for part in (1, is_source))
+        weight = self.weight.copy()
+        weight[rows] *= is_source * whole[landslide] / of_source[landslide]
+        return replace(self, weight=weight).where(weight > 0)
 
     def drawn_by_weight(self, is_landslide: bool, count: int, rng: np.random.Generator) -> Array:
         """Draw rows of one class in proportion to their weights, so that they can then count alike.

@@ -7,6 +7,8 @@ from typing import Final, Literal
 VERIFICATIONS = ("random", "space", "time", "event")
 #: The default model's name in study files and saved runs: a forest averaged with a kernel logistic regression.
 DEFAULT_ALGORITHM: Final = "ground"
+#: The fewest samples in a leaf of a single decision tree, unless a study says otherwise. It is WEKA's default.
+TREE_LEAF = 2
 ClassicAlgorithm = Literal["forest", "tree", "bayes", "logistic"]  # those that Lai and Tsai (2019) compare
 Algorithm = Literal["ground", ClassicAlgorithm]
 Role = Literal["geology", "river", "road"]  # what one of a study's maps shows
@@ -47,7 +49,7 @@ class Recipe:
     trees : int
         The number of trees in a forest.
     min_leaf : int
-        The fewest samples in a leaf of a forest's tree.
+        The fewest samples in a leaf of a tree.
     source_share : float
         The share of each landslide polygon, from its top down, that is taken as its source and learned from.
     min_share : float
@@ -96,9 +98,9 @@ class Recipe:
     algorithm: Algorithm = DEFAULT_ALGORITHM
     trees: int = 100
     min_leaf: int = 5
-    source_share: float = 1
-    min_share: float = 0.05
-    classes: Literal["landslides", "land", "fixed"] = "land"
+    source_share: float = 1 / 3
+    min_share: float = 0
+    classes: Literal["landslides", "land", "fixed"] = "landslides"
     class_shares: tuple[float, ...] | None = None
     class_breaks: tuple[float, ...] | None = None
     seed: int = 0
@@ -149,6 +151,8 @@ RECIPES = {
         cells_per_landslide=1_000_000,
         algorithm="forest",
         min_leaf=1,
+        source_share=1,
+        min_share=0.05,
         classes="fixed",
         ratio=1,
         min_slope_deg=10,
@@ -167,6 +171,8 @@ RECIPES = {
         unit_detail=False,
         algorithm="forest",
         min_leaf=1,
+        source_share=1,
+        min_share=0.05,
         classes="fixed",
         training="first year",
         ratio=1,

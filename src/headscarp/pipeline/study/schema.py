@@ -14,6 +14,7 @@ from headscarp.io.labels import key_of
 from headscarp.io.source import Source, expand
 from headscarp.pipeline.study.recipes import (
     RECIPES,
+    TREE_LEAF,
     Recipe,
 )
 from headscarp.pipeline.study.sections.area import AreaSection
@@ -41,8 +42,9 @@ class Study(Section):
         The report's title. `load_study` gives it the folder's name by default.
     area : AreaSection
         The DEM and the grid.
-    inventory : InventorySection
+    inventory : InventorySection, optional
         The landslides.
+        Without it, a run gives only an unverified screening map from slope.
     factors : dict of str to FactorSection, optional
         The study's own maps, by name. Terrain factors come from the DEM without being listed.
     rain : RainSection, optional
@@ -67,7 +69,7 @@ class Study(Section):
 
     name: str | None = None
     area: AreaSection
-    inventory: InventorySection
+    inventory: InventorySection | None = None
     factors: Annotated[dict[str, FactorSection], Field(max_length=200)] = Field(default_factory=dict)
     rain: RainSection | None = None
     events: Annotated[list[EventSection], Field(max_length=2000)] = Field(default_factory=list)
@@ -87,6 +89,13 @@ class Study(Section):
         """Whether it has gauges, or an event with a raster of rain."""
         return self.rain is not None or any(event.rain for event in self.events)
 
+    @property
+    def required_inventory(self) -> InventorySection:
+        """Its [inventory], for work that cannot do without one."""
+        if self.inventory is None:
+            raise StudyError(f"{self._file_name} has no landslides to learn from.\nAdd [inventory], with their `path`.")
+        return self.inventory
+
     def recipe_named(self, name: str) -> Recipe:
         """Apply the study's own settings under [model] to any preset.
 
@@ -100,12 +109,20 @@ class Study(Section):
         Recipe
         """
         own_settings = self.model.model_dump(exclude={"recipe"}, exclude_none=True)
+        if self.inventory and self.inventory.sources:
+            own_settings["source_share"] = 1
+        if self.model.class_breaks:
+            own_settings["classes"] = "fixed"
+        elif self.model.class_shares and own_settings.get("classes", RECIPES[name].classes) == "fixed":
+            own_settings["classes"] = "landslides"
+        if self.model.algorithm == "tree":
+            own_settings.setdefault("min_leaf", TREE_LEAF)
         return replace(RECIPES[name], **own_settings)
 
     @model_validator(mode="after")
     def _refuse_the_inventory_as_a_factor(self) -> "Study":
         for name, factor in self.factors.items():
-            if factor.path in self.inventory.path and factor.layer == self.inventory.layer:
+            if self.inventory and factor.path in self.inventory.path and factor.layer == self.inventory.layer:
                 raise ValueError(
                     f"[factors.{name}] is the inventory itself, which would give the answers away. Remove it."
                 )
@@ -159,7 +176,8 @@ class Study(Section):
         -------
         list of Source
         """
-        return [self._source(self.inventory, path, "inventory") for path in self.inventory.path]
+        section = self.inventory
+        return [self._source(section, path, "inventory") for path in section.path] if section else []
 
     def factor_source(self, name: str) -> Source:
         """The file of one of the study's maps.

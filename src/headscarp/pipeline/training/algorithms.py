@@ -34,7 +34,7 @@ def _wekas_forest(recipe: Recipe, factors: Sequence[Factor]) -> Forest:
 #: How to make each ClassicAlgorithm that a recipe can name.
 CLASSIFIERS: dict[str, Callable[[Recipe, Sequence[Factor]], Classifier]] = {
     "forest": _wekas_forest,
-    "tree": lambda _, factors: Tree(categorical_features=_categories(factors)),
+    "tree": lambda recipe, factors: Tree(min_samples_leaf=recipe.min_leaf, categorical_features=_categories(factors)),
     "bayes": lambda _, factors: BayesNetwork(categorical_features=_categories(factors)),
     "logistic": lambda _, factors: Logistic(categorical_features=_categories(factors)),
 }
@@ -56,7 +56,8 @@ def default_estimator(recipe: Recipe, factors: Sequence[Factor]) -> Classifier:
         A `SusceptibilityModel`. If there is rain, that lies within a `TriggerModel`, whose added term can only rise
         with rain.
     """
-    susceptibility = SusceptibilityModel(**_tree_settings(recipe, factors))
+    slope_column = [factor.name for factor in factors].index("slope")
+    susceptibility = SusceptibilityModel(slope_feature=slope_column, **_tree_settings(recipe, factors))
     rain_count = sum(factor.is_rain for factor in factors)
     return TriggerModel(susceptibility, rain_count) if rain_count else susceptibility
 

@@ -18,6 +18,9 @@ LEGEND = (
 )
 FIXED_BREAKS = (0.2, 0.4, 0.6, 0.8)  # as in Lai and Tsai (2019) and Huang and Lu (2021)
 # The name and colour of each Applicability code, in order.
+#: The usual shares of the five classes, from very low up: of the held-out landslides, and of the land.
+LANDSLIDE_SHARES = (0.02, 0.08, 0.15, 0.25, 0.5)
+LAND_SHARES = (0.5, 0.2, 0.15, 0.1, 0.05)
 APPLICABILITY_LEGEND = (
     ("Like the training data", "#f7f7f7"),
     ("Unlike terrain or maps", "#e08214"),

@@ -11,7 +11,7 @@ from headscarp.core.errors import listed
 from headscarp.models.roc import Ranking
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner, scores_of
-from headscarp.pipeline.verification.cross_validation import HeldOut
+from headscarp.pipeline.verification.cross_validation import BETTER, HeldOut
 from headscarp.pipeline.verification.finding import Finding
 from headscarp.pipeline.verification.leaks import leaks
 
@@ -36,7 +36,8 @@ def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list
     - "one event dominates": one period has over half of the landslides, and over 1.5 times an even share.
     - "years cover different ground": without rain, the hull of one period holds under 30% of the others' landslides.
     - "a factor shows the scars": one of the study's maps changes sharply between landslides and the land beside them.
-    - "no gain over slope": in some test, the 95% interval of the gain in AUC over slope alone reaches down to 0.
+    - "no better than chance": in some test, the 95% interval of the AUC reaches down to 0.5.
+    - "no gain over slope": in some test, the model is not clearly better than slope alone, or than slope times rain.
     - "random split flatters": a random split gives an AUC over 0.05 above that of the spatial cross-validation.
     - "only tells steep from flat": on slopes over 10 degrees the AUC is under 0.65, and over 0.05 below the whole.
 
@@ -61,7 +62,8 @@ def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list
         *_dominant_event(samples),
         *_years_apart(samples),
         *leaks(samples),
-        *_gain_over_slope(tests),
+        *_skill(tests),
+        *_gain_over_baseline(tests),
     ]
     if "space" in tests:
         found += [*_random_split(learner, samples, tests["space"]), *_steep_slopes(samples, tests["space"])]
@@ -69,26 +71,39 @@ def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list
 
 
 def _enough_landslides(samples: Samples, tests: dict[str, HeldOut]) -> Iterator[Finding]:
-    count, width = samples.landslides_per_period().sum(), 1.0
+    count = samples.landslides_per_period().sum()
+    text, is_vague = f"There are {count:,} landslides, too few or too bunched to verify the map in space.", True
     if "space" in tests:
         auc = tests["space"].summary.model.auc
-        width = auc.high - auc.low
-    yield Finding(
-        "few landslides",
-        bool(count < ENOUGH_LANDSLIDES or width > 0.25),
-        f"There are {count:,} landslides, and the AUC is known to within {width / 2:.2f} either way.",
-        "Draw no conclusion yet. Map more landslides, or widen the area.",
-    )
+        text = (
+            f"There are {count:,} landslides, and the AUC is known to within {(auc.high - auc.low) / 2:.2f} either way."
+        )
+        is_vague = auc.high - auc.low > 0.25
+    advice = "Draw no conclusion yet. Map landslides in more places, or set `surveyed` to the area that was mapped."
+    yield Finding("few landslides", bool(count < ENOUGH_LANDSLIDES or is_vague), text, advice)
 
 
-def _gain_over_slope(tests: dict[str, HeldOut]) -> Iterator[Finding]:
+def _skill(tests: dict[str, HeldOut]) -> Iterator[Finding]:
     if not tests:
         return
-    weak = [name for name, test in tests.items() if test.summary.gain.low <= 0]
-    text = "The map beats slope alone in every test."
+    lucky = [name for name, test in tests.items() if not test.summary.has_skill]
+    text = "The map beats chance in every test."
+    if lucky:
+        text = f"The map is not clearly better than chance in the {' or '.join(lucky)} test."
+    advice = "Do not rely on it for that. Check that the inventory is complete and in the right place."
+    yield Finding("no better than chance", bool(lucky), text, advice)
+
+
+def _gain_over_baseline(tests: dict[str, HeldOut]) -> Iterator[Finding]:
+    if not tests:
+        return
+    summaries = {name: test.summary for name, test in tests.items()}
+    weak = [f"{test.baseline} in the {name} test" for name, test in summaries.items() if test.verdict != BETTER]
+    beaten = dict.fromkeys(test.baseline for test in summaries.values())
+    text = f"The map beats the best simple baseline ({' or '.join(beaten)}) in every test."
     if weak:
-        text = f"The map is not clearly better than slope alone in the {' or '.join(weak)} test."
-    advice = "For that use, a slope map may serve as well. Add geology, soil or rain, or a finer DEM."
+        text = f"The map is not clearly better than {', or than '.join(weak)}."
+    advice = "For that use, the simpler map may serve as well. Add geology, soil or rain, or a finer DEM."
     yield Finding("no gain over slope", bool(weak), text, advice)
 
 

@@ -21,7 +21,7 @@ from headscarp.pipeline.preparation.data import TrainingData
 from headscarp.pipeline.preparation.plan import Plan, plan
 from headscarp.pipeline.sampling.lattice import Lattice
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.study.recipes import DEFAULT_ALGORITHM, RECIPES
+from headscarp.pipeline.study.recipes import DEFAULT_ALGORITHM, RECIPES, TREE_LEAF
 from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.classes import FIXED_BREAKS
 from headscarp.pipeline.training.learner import Learner, scores_of
@@ -75,6 +75,8 @@ class ComparisonPlans:
         if not compared.units.tell_deposits:
             compared = plan(study, replace(compared.recipe, min_slope_deg=0))
         default = replace(RECIPES["default"], seed=compared.recipe.seed)
+        if study.required_inventory.sources:
+            default = replace(default, source_share=1)
         return cls(compared, plan(study, default), plan(study, compared.recipe.covering(default, largest_ratio)))
 
 
@@ -189,6 +191,8 @@ class Contest:
         own = self.models[entry.model]
         algorithm: Any = entry.model if own is None else "forest"  # a user's classifier stands in for the forest
         recipe = replace(self.plans.compared.recipe, algorithm=algorithm, ratio=ratio)
+        if algorithm == "tree":
+            recipe = replace(recipe, min_leaf=self.plans.compared.study.model.min_leaf or TREE_LEAF)
         costs = sorted({1.0, *self.costs})
 
         def fitted_with(cost: Any) -> Any:
@@ -226,7 +230,8 @@ class Contest:
         """The default recipe and slope alone, each fitted once and tested at every ratio."""
         samples = samples.with_factors(self.plans.default.makes)
         train = samples.where(entry.split.train)
-        model = Learner.of(self.plans.default.recipe).fit(train)
+        recipe = self.plans.default.recipe
+        model = Learner.of(recipe).fit(train.sources_only(recipe.source_share))
         slope_threshold = _best_cut(train.slope_deg, train.is_landslide) / _STEEPEST_DEG
         rows = []
         for ratio in self.ratios:

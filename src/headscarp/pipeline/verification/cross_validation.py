@@ -15,8 +15,13 @@ from headscarp.models.calibration import Calibration
 from headscarp.models.roc import Confusion, Estimate, Ranking
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner, scores_of, threshold_of
+from headscarp.pipeline.verification.chance import chance_variance, shifted_folds
 from headscarp.pipeline.verification.splits import Scheme, Split
 
+SLOPE_ALONE, SLOPE_TIMES_RAIN = "slope alone", "slope times rain"
+BETTER, NO_BETTER, WORSE, NO_SKILL = "better", "no better", "worse", "no skill"
+# Every landslide is both tested and trained on, so a chance likeness of two folds counts twice; blocks show it once.
+_INFLATION = 2
 _LEVEL_ROWS = 8000  # non-landslide training samples, to set how many landslides a fold's model expects
 
 
@@ -92,9 +97,13 @@ class Verification:
         The skill of ranking the same samples by slope angle.
     slope_times_rain : Skill or None
         The skill of ranking them by slope angle times the mean of the rain factors. None without rain.
+    baseline : {"slope alone", "slope times rain"}
+        The one of those two with the higher AUC.
     gain : Estimate
-        The model's AUC less that of slope alone, with its 95% interval. The model is clearly better only if `low` is
-        above 0.
+        The model's AUC less that baseline's, with its 95% interval.
+    verdict : {"better", "no better", "worse", "no skill"}
+        "no skill" if the interval of the model's AUC reaches down to 0.5. Otherwise whether the interval of the gain
+        lies above 0, takes in 0, or lies below it.
     threshold : float
         The score from which the model's confusion matrix counts a sample as flagged: 0.5, unless a cost moved it. Each
         fold fixes its own before its test, and this is their median. It need not be the map's alert score.
@@ -107,9 +116,16 @@ class Verification:
     model: Skill
     slope_alone: Skill
     slope_times_rain: Skill | None
+    baseline: str
     gain: Estimate
+    verdict: str
     threshold: float
     folds: list[Fold]
+
+    @property
+    def has_skill(self) -> bool:
+        """Whether the model is clearly better than chance."""
+        return self.verdict != NO_SKILL
 
 
 @dataclass(frozen=True)
@@ -191,6 +207,14 @@ def _level_of(model: Classifier, train: Samples) -> Calibration:
     return Calibration(1, 0).summing_to(train.landslide_count(), scores_of(model, some.values), area_weight)
 
 
+def _verdict(auc: Estimate, gain: Estimate) -> str:
+    if auc.low <= 0.5:
+        return NO_SKILL
+    if gain.low > 0:
+        return BETTER
+    return WORSE if gain.high < 0 else NO_BETTER
+
+
 def _judge(samples: Samples, block: Array, scheme: Scheme, outcomes: Sequence[_Outcome]) -> HeldOut:
     rows = np.concatenate([split.test for split in scheme.splits])
     scores = np.concatenate([outcome.scores for outcome in outcomes])
@@ -203,8 +227,13 @@ def _judge(samples: Samples, block: Array, scheme: Scheme, outcomes: Sequence[_O
     def ranked(values: Array) -> Ranking:
         return Ranking(values, is_landslide, weight, fold)
 
+    places = np.column_stack([samples.x[rows], samples.y[rows]])
+    shifted = shifted_folds(places, is_landslide, weight, fold) if np.isfinite(places).all() else None
+
     def skill(ranking: Ranking, flags: Array) -> Skill:
-        return Skill(ranking.estimate(block), ranking.success_curve(), Confusion.of(flags, is_landslide, weight))
+        # Without places, luck is taken to be as large again as the blocks show: see _INFLATION.
+        luck = ranking.block_variance(block) if shifted is None else chance_variance(ranking.placement, shifted)
+        return Skill(ranking.estimate(block, luck), ranking.success_curve(), Confusion.of(flags, is_landslide, weight))
 
     def baseline_skill(ranking: Ranking) -> Skill:
         return skill(ranking, ranking.flagged(flagged_land))
@@ -214,10 +243,13 @@ def _judge(samples: Samples, block: Array, scheme: Scheme, outcomes: Sequence[_O
 
     slope_deg = samples.slope_deg[rows]
     model, slope = ranked(scores), ranked(slope_deg)
-    slope_times_rain = None
+    baselines = {SLOPE_ALONE: slope}
     if samples.rain_names:
         rain_mm = np.column_stack([samples.column(name)[rows] for name in samples.rain_names])
-        slope_times_rain = baseline_skill(ranked(slope_deg * rain_mm.mean(axis=1)))
+        baselines[SLOPE_TIMES_RAIN] = ranked(slope_deg * rain_mm.mean(axis=1))
+    baseline_skills = {name: baseline_skill(ranking) for name, ranking in baselines.items()}
+    best = max(baselines, key=lambda name: baselines[name].auc)
+    model_skill, gain = skill(model, flagged), model.gain_over(baselines[best], block, _INFLATION)
     folds = [
         Fold(
             name=split.test_name,
@@ -232,10 +264,12 @@ def _judge(samples: Samples, block: Array, scheme: Scheme, outcomes: Sequence[_O
     summary = Verification(
         method=scheme.method,
         landslides=landslides_in(rows),
-        model=skill(model, flagged),
-        slope_alone=baseline_skill(slope),
-        slope_times_rain=slope_times_rain,
-        gain=model.gain_over(slope, block),
+        model=model_skill,
+        slope_alone=baseline_skills[SLOPE_ALONE],
+        slope_times_rain=baseline_skills.get(SLOPE_TIMES_RAIN),
+        baseline=best,
+        gain=gain,
+        verdict=_verdict(model_skill.auc, gain),
         threshold=float(np.median(thresholds)),
         folds=folds,
     )

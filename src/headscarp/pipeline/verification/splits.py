@@ -1,7 +1,7 @@
 """Ways to hold samples out: those of every run, those of a ready table, and those of Lai and Tsai (2019)."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -12,6 +12,7 @@ from headscarp.core.notes import Notes
 from headscarp.folds import BlockFolds, ForwardFolds, LaterFolds, PeriodFolds, spatial_blocks
 from headscarp.folds.splitter import Splitter
 from headscarp.pipeline.sampling.samples import Samples
+from headscarp.pipeline.verification.spatial import RegionFolds, region_folds, why_inconclusive
 
 #: The name of the test on all the later periods together.
 POOLED = "all later"
@@ -20,6 +21,8 @@ OWN_THIRD = "own third"
 _LEAST_TESTED = 0.2  # of the landslides, in the later periods
 _MOST_EVENTS = 3
 _FEWEST_IN_EVENT = 10  # landslides
+_REGIONS, _COMPARED_REGIONS = 5, 3
+_TOO_BUNCHED = "the landslides lie too close together to hold some out"
 _MOST_RANDOM_FOLDS = 10
 
 
@@ -77,9 +80,7 @@ class Scheme:
     keeps_models: bool = False
 
 
-def run_schemes(
-    samples: Samples, period: int | None, can_fail_again: bool, seed: int, notes: Notes
-) -> tuple[list[Scheme], Array]:
+def run_schemes(samples: Samples, period: int | None, can_fail_again: bool, notes: Notes) -> tuple[list[Scheme], Array]:
     """Plan the cross-validations of a run: in space, in time if there are several periods, and with rain by storm.
 
     Parameters
@@ -92,8 +93,6 @@ def run_schemes(
     can_fail_again : bool
         If False, a mapping unit that failed in the training periods is left out of the tests on other periods. An
         inventory may map one scar again and again, and finding it where it was learned is no skill.
-    seed : int
-        For sharing the blocks among the folds.
     notes : Notes
         Gets a warning if there can be no test in space, or if dated landslides allow none in time.
 
@@ -102,16 +101,11 @@ def run_schemes(
     schemes : list of Scheme
         Those of "space", "time" and "storm" that are possible.
     block : ndarray of int, shape (rows,)
-        Each row's spatial block.
+        Each row's spatial block, for the intervals.
     """
-    block, side_m = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
+    block, _ = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     own = np.arange(block.size) if period is None else np.flatnonzero(samples.period == period)
-    by_block = BlockFolds(random_state=seed).split(None, samples.is_landslide[own], block[own])
-    splits = _numbered((own[train], own[test]) for train, test in by_block)
-    if not splits:
-        notes.add("warning", "verification", "the landslides all overlap, so none could be held out in space")
-    method = f"{len(splits)} folds of blocks {side_m:,.0f} m wide, each tested on a model of the others"
-    space = Scheme("space", method, splits, keeps_models=True)
+    space = replace(_space_scheme(samples, own, notes), keeps_models=True)
 
     def by_period(name: str, splitter: Splitter, trained_on: str) -> Scheme:
         splits = _period_splits(samples, splitter, can_fail_again)
@@ -132,14 +126,14 @@ def run_schemes(
 def table_schemes(
     samples: Samples, groups: Array | None, group_name: str | None, notes: Notes
 ) -> tuple[list[Scheme], Array]:
-    """Plan the cross-validations of a ready table: on whole groups or blocks if it has either, and at random.
+    """Plan the cross-validations of a ready table: on whole groups or regions if it has either, and at random.
 
     Parameters
     ----------
     samples : Samples
         The table's rows, with NaN for `x` and `y` if it has no coordinates.
     groups : ndarray of int, shape (rows,), or None
-        Each row's group, from 0. Without groups, spatial blocks are cut from the coordinates.
+        Each row's group, from 0. Without groups, regions are cut from the coordinates.
     group_name : str or None
         The column that the groups came from.
     notes : Notes
@@ -152,17 +146,17 @@ def table_schemes(
     block : ndarray of int, shape (rows,)
         Each row's group or block. With neither, each row is its own.
     """
-    block = groups
-    if block is None and np.isfinite(samples.x).all():
-        block, _ = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
     is_landslide = samples.is_landslide
-    splits = [] if block is None else _numbered(BlockFolds().split(None, is_landslide, block))
-    schemes = []
-    if splits:
-        held_out = f"values of {group_name}" if group_name else "blocks"
-        method = f"{len(splits)} folds of whole {held_out}, each tested on a model of the others"
-        schemes.append(Scheme("space", method, splits))
-    else:
+    block, space = groups, Scheme("space", "", [])
+    if groups is not None:
+        splits = _numbered(BlockFolds().split(None, is_landslide, groups))
+        method = f"{len(splits)} folds of whole values of {group_name}, each tested on a model of the others"
+        space = Scheme("space", method, splits)
+    elif np.isfinite(samples.x).all():
+        block, _ = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
+        space = _space_scheme(samples, samples.unit, notes)
+    schemes = [space] if space.splits else []
+    if not schemes:
         text = "there are no places or groups to hold out, so the only score is an optimistic one"
         notes.add("warning", "verification", text)
     fold_count = int(min(_MOST_RANDOM_FOLDS, is_landslide.sum(), (~is_landslide).sum()))
@@ -208,12 +202,12 @@ def comparison_schemes(
     )
     schemes = [
         Scheme("random", "a random third of the rows", [at_random]),
-        Scheme("space", "three folds of blocks", _block_splits(samples, seed)),
+        Scheme("space", "three buffered regions", _region_splits(samples)),
         Scheme("time", "later periods, pooled and one by one", _later_splits(samples, test_from)),
         Scheme("event", "each of the largest events against the others", _event_splits(samples, in_test_third)),
     ]
     why_not = {
-        "space": "the landslides all overlap",
+        "space": _TOO_BUNCHED,
         "time": "it needs landslides both before and after some date",
         "event": "it needs two periods with ten landslides or more",
     }
@@ -267,9 +261,18 @@ def _period_splits(samples: Samples, splitter: Splitter, can_fail_again: bool) -
     return splits
 
 
-def _block_splits(samples: Samples, seed: int) -> list[Split]:
-    block, _ = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
-    folds = BlockFolds(3, seed).split(None, samples.is_landslide, block)
+def _space_scheme(samples: Samples, rows: Array, notes: Notes) -> Scheme:
+    """Five buffered regions of some rows; or no splits, and a note of why."""
+    reason = why_inconclusive(samples, rows)
+    regions = RegionFolds([], 0) if reason else region_folds(samples.where(rows), _REGIONS)
+    if not regions.folds:
+        notes.add("warning", "verification", f"there is no test in space, since {reason or _TOO_BUNCHED}")
+    method = f"{len(regions.folds)} regions, each tested on a model of the land over {regions.buffer_m:,.0f} m from it"
+    return Scheme("space", method, _numbered((rows[train], rows[test]) for train, test in regions.folds))
+
+
+def _region_splits(samples: Samples) -> list[Split]:
+    folds = region_folds(samples, _COMPARED_REGIONS).folds
     return [
         Split(train, {f"fold {number}": test}, f"all but fold {number}")
         for number, (train, test) in enumerate(folds, 1)

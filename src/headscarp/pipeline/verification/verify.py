@@ -9,10 +9,11 @@ from headscarp.models.base import Classifier
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner
 from headscarp.pipeline.verification.audit import audit
-from headscarp.pipeline.verification.cross_validation import HeldOut, cross_validate
+from headscarp.pipeline.verification.cross_validation import Fold, HeldOut, cross_validate
 from headscarp.pipeline.verification.finding import Finding
 from headscarp.pipeline.verification.importance import Importance, Response, importances, related_groups, response
 from headscarp.pipeline.verification.reliability import Reliability, reliability
+from headscarp.pipeline.verification.spatial import why_inconclusive
 from headscarp.pipeline.verification.splits import run_schemes
 
 _RESPONSE_CURVES = 6
@@ -27,7 +28,9 @@ class Verified:
     Attributes
     ----------
     tests : dict of str to HeldOut
-        Those of "space", "time" and "storm" that the samples allowed.
+        Those of "space", "time" and "storm" that could tell a good map from a lucky one.
+    storm_folds : list of Fold
+        With rain, each storm that was left out in turn.
     audit : list of Finding
         The checks for faults that flatter a map, with the faults first.
     reliability : Reliability or None
@@ -40,6 +43,7 @@ class Verified:
     """
 
     tests: dict[str, HeldOut]
+    storm_folds: list[Fold]
     audit: list[Finding]
     reliability: Reliability | None
     importance: list[Importance]
@@ -74,14 +78,20 @@ def verify(learner: Learner, samples: Samples, can_fail_again: bool, notes: Note
     -------
     Verified
     """
-    schemes, block = run_schemes(samples, learner.period, can_fail_again, learner.seed, notes)
+    schemes, block = run_schemes(samples, learner.period, can_fail_again, notes)
     tests = cross_validate(learner, samples, schemes, block)
+    storm_folds = tests["storm"].summary.folds if "storm" in tests else []  # their counts hold wherever they lay
+    for name, test in list(tests.items()):
+        reason = why_inconclusive(samples, test.rows)
+        if reason:
+            notes.add("warning", "verification", f"the {name} test gives no figure, since {reason}")
+            del tests[name]
     with stage("Auditing"):
         findings = audit(learner, samples, tests)
         if "space" not in tests:
-            return Verified(tests, findings, None, [], [])
+            return Verified(tests, storm_folds, findings, None, [], [])
         space = tests["space"]
         ranked = importances(samples, space, related_groups(samples))
         leading = [group.factors[0] for group in ranked[:_RESPONSE_CURVES] if group.loss > 0]
         responses = [response(samples, space, name) for name in leading]
-        return Verified(tests, findings, reliability(samples, space), ranked, responses)
+        return Verified(tests, storm_folds, findings, reliability(samples, space), ranked, responses)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from headscarp.models.calibration import Calibration
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.mapping.rasters import MapTotals
@@ -19,6 +17,7 @@ from headscarp.pipeline.verification.cross_validation import Verification
 from headscarp.pipeline.verification.finding import Finding
 from headscarp.pipeline.verification.importance import Importance, Response
 from headscarp.pipeline.verification.reliability import Reliability
+from headscarp.pipeline.verification.unseen import UnseenScores
 from headscarp.pipeline.verification.verify import Verified
 from headscarp.pipeline.verification.years import YearByYear, YearSkill
 
@@ -30,9 +29,8 @@ class VerifiedClass(ClassSummary):
     Attributes
     ----------
     unseen_landslide_share : float
-        The share of the held-out landslides, from 0 to 1, that fall in this class. It is read off the success-rate
-        curve of the spatial cross-validation at the class's share of the land, and not counted on the final map, which
-        has seen them all.
+        The share of the held-out landslides, from 0 to 1, that fall in this class. Each is placed by its rank on the
+        map of a model that had not seen it, under the rain that is mapped.
     """
 
     unseen_landslide_share: float
@@ -59,7 +57,8 @@ class RunMetrics:
         The conditioning factors of the final model, in its order. The tests may also have tried history that the final
         model leaves out.
     verification : dict of str to Verification
-        The cross-validations that the samples allowed. "space" holds out square blocks of land. "time" tests on periods
+        The cross-validations that could tell a good map from a lucky one.
+        "space" holds out buffered regions. "time" tests on periods
         later than those trained on. "storm", with rain, tests each period on a model of all the others.
     audit : list of Finding
         The checks for faults that flatter a map, with the faults first.
@@ -126,6 +125,7 @@ class RunMetrics:
         verified: Verified,
         years: YearByYear,
         distribution: ScoreDistribution,
+        unseen: UnseenScores,
         totals: MapTotals,
         estimator: Any,
     ) -> RunMetrics:
@@ -145,6 +145,8 @@ class RunMetrics:
             Its tests in later years, if it was trained on one.
         distribution : ScoreDistribution
             That of its map's scores.
+        unseen : UnseenScores
+            The held-out landslides on the map.
         totals : MapTotals
             From writing its maps.
         estimator : scikit-learn classifier or None
@@ -170,7 +172,7 @@ class RunMetrics:
             importance=verified.importance,
             responses=verified.responses,
             years=years.skill,
-            classes=_with_unseen_shares(classes, verified.space.summary) if verified.space else classes,
+            classes=_with_unseen_shares(classes, unseen.shares_between(model.breaks)) if verified.space else classes,
             alert=Alert.of(model),
             calibration=model.calibration,
             cost=model.estimator.miss_cost(),
@@ -182,12 +184,7 @@ class RunMetrics:
         )
 
 
-def _with_unseen_shares(classes: list[ClassSummary], space: Verification) -> list[ClassSummary]:
-    """Each class's share of unseen landslides is read off the success-rate curve, at its share of the land."""
-    curve = space.model.success_curve
-    land_above = 1 - np.cumsum([0, *(summary.land_share for summary in classes)])
-    caught_above = np.interp(land_above, np.linspace(0, 1, len(curve)), curve)
-    shares = np.abs(np.diff(caught_above)).tolist()
+def _with_unseen_shares(classes: list[ClassSummary], shares: list[float]) -> list[ClassSummary]:
     return [
         VerifiedClass(**asdict(summary), unseen_landslide_share=share)
         for summary, share in zip(classes, shares, strict=True)

@@ -14,6 +14,9 @@ class InventorySection(Readable):
     ----------
     path : Path or list of Path
         Points, lines or polygons, or tables with coordinates.
+    sources : bool, default False
+        Whether the polygons outline only where landslides started. Otherwise the default recipe takes the highest third
+        of each for that, since the rest is track and deposit.
     date : str, optional
         The field with a year, a day or an event's name; or "filename" to take that from each file's name. Without it
         the inventory is undated.
@@ -26,6 +29,7 @@ class InventorySection(Readable):
     """
 
     path: OneOrMore[File]
+    sources: bool = False
     date: str | None = None
     outlines: bool = False
     years: list[Annotated[int, Field(ge=1700, le=2200)]] = Field(default_factory=list)

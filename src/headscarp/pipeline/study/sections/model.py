@@ -1,8 +1,10 @@
 """The keys of [model] and [compare]."""
 
+from itertools import pairwise
+from math import isclose
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from headscarp.pipeline.study.recipes import (
     DEFAULT_ALGORITHM,
@@ -16,6 +18,23 @@ from headscarp.rain.factors import RAIN_FACTORS
 from headscarp.terrain.local import LOCAL_FACTORS
 
 _CLASSICS = get_args(ClassicAlgorithm)
+
+
+def _as_five_shares(shares: tuple[float, ...]) -> tuple[float, ...]:
+    total = sum(shares)
+    if (
+        len(shares) != 5
+        or min(shares) <= 0
+        or not (isclose(total, 1, abs_tol=1e-3) or isclose(total, 100, abs_tol=0.1))
+    ):
+        raise ValueError("give five shares above 0, from very low up, that add up to 1 or to 100.")
+    return tuple(share / total for share in shares)
+
+
+def _as_four_breaks(breaks: tuple[float, ...]) -> tuple[float, ...]:
+    if len(breaks) != 4 or not all(lower < higher for lower, higher in pairwise([0, *breaks, 1])):
+        raise ValueError("give four scores between 0 and 1, in rising order.")
+    return breaks
 
 
 class ModelSection(Section):
@@ -50,11 +69,17 @@ class ModelSection(Section):
     trees : int, default 100
         The number of trees in a forest.
     min_leaf : int, default 5
-        The fewest samples in a leaf of a forest's tree.
+        The fewest samples in a leaf of a tree. It is 2 for the algorithm "tree".
     seed : int, default 0
         The seed of every random draw.
-    classes : {"land", "fixed"}, default "land"
-        Whether the five susceptibility classes are cut at shares of the land, or at steps of 0.2 in the score.
+    classes : {"landslides", "land", "fixed"}, default "landslides"
+        Whether the five susceptibility classes are cut at shares of the held-out landslides, at shares of the land, or
+        at fixed scores.
+    class_shares : list of float, optional
+        Those five shares from very low up, as fractions or in per cent. By default 2, 8, 15, 25 and 50% of the
+        landslides, or 50, 20, 15, 10 and 5% of the land.
+    class_breaks : list of float, optional
+        The four scores at which the classes 2 to 5 start. It implies "fixed", whose default is steps of 0.2.
     ratio : float or str, default 1
         Non-landslide samples for each landslide sample, as 4 or "1:4".
     min_slope_deg : float, default 0
@@ -81,7 +106,9 @@ class ModelSection(Section):
     trees: Annotated[int, Field(ge=1, le=10_000)] | None = None
     min_leaf: Annotated[int, Field(ge=1)] | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
-    classes: Literal["land", "fixed"] | None = None
+    classes: Literal["landslides", "land", "fixed"] | None = None
+    class_shares: Annotated[tuple[float, ...], AfterValidator(_as_five_shares)] | None = None
+    class_breaks: Annotated[tuple[float, ...], AfterValidator(_as_four_breaks)] | None = None
     ratio: Ratio | None = None
     min_slope_deg: Annotated[float, Field(ge=0, le=60)] | None = None
     cost: Cost | Literal["auto"] | None = None
@@ -98,6 +125,10 @@ class ModelSection(Section):
             raise ValueError(
                 f'`{changed[0]}` has no effect on the default model. Set recipe = "cost-sensitive", or `algorithm`.'
             )
+        if self.class_breaks and (self.class_shares or self.classes not in (None, "fixed")):
+            raise ValueError('`class_breaks` fixes the classes. Remove `class_shares`, and any `classes` but "fixed".')
+        if self.class_shares and self.classes == "fixed":
+            raise ValueError('`class_shares` has no effect on classes = "fixed". Give `class_breaks` instead.')
         if self.algorithm == DEFAULT_ALGORITHM and recipe_algorithm != DEFAULT_ALGORITHM:
             raise ValueError('algorithm = "ground" belongs to recipe = "default".')
         return self
