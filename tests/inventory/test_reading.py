@@ -74,4 +74,25 @@ def test_a_dissolved_inventory_is_taken_apart_but_a_scar_keeps_its_deposit(tmp_p
     found = read_one(write_vector(tmp_path / "a.gpkg", shapes, year=[2009, 2010]), notes := Notes(), "year")
     assert cells_of(found) == [[0], [2000], [*CELLS[0], 2405], *CELLS[1:]]
     assert found["label"].tolist() == ["2009"] * 3 + ["2010"] * 2
-    assert "2 rows with parts over 100 m apart, taken as 5 landslides" in texts(notes)
+    assert "2 rows with separate parts, taken as 5 landslides" in texts(notes)
+
+
+CLOSE = shapely.points(WEST + 50 + 40 * np.arange(12), NORTH - 110)
+TRACKS = [shapely.LineString([(point.x, point.y), (point.x, point.y - 90)]) for point in CLOSE]
+
+
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [
+        (shapely.multipoints(CLOSE[:2]), 2),
+        (shapely.multipoints(CLOSE), 12),
+        (shapely.GeometryCollection([shapely.multipoints(CLOSE)]), 12),
+        (shapely.GeometryCollection([CLOSE[0].buffer(10), *CLOSE]), 12),  # the first point only marks the polygon
+        (shapely.multilinestrings(TRACKS[:2]), 1),
+        (shapely.multilinestrings(TRACKS), 12),
+        (shapely.multilinestrings([*TRACKS, shapely.LineString(CLOSE)]), 1),  # branches of one flow
+        (shapely.multipolygons(shapely.buffer(CLOSE, 10)), 12),
+    ],
+)
+def test_near_landslides_in_one_row_are_not_chained_into_one(tmp_path, shape, count):
+    assert len(read_all(write_vector(tmp_path / "a.gpkg", [shape]))) == count

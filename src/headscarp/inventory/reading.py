@@ -10,6 +10,7 @@ import shapely
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from headscarp.core.arrays import Array
 from headscarp.core.errors import DataError, OverlapError, listed
 from headscarp.core.grid import Grid
 from headscarp.core.notes import Notes
@@ -24,6 +25,8 @@ ANY_DATE = "*"  # the field with a usual name for a date, if there is one
 _USUAL_DATE_FIELDS = ("datetime", "timelocal", "localtime", "timestamp", "date", "day", "time", "日期", "時間")
 Keep = Mapping[str, Sequence[object]]
 _APART_M = 100  # parts of one row that are further apart are separate landslides
+_TOUCHING_M = 1
+_MOST_PIECES = 5  # of one landslide; a longer chain of near parts is a crowd of landslides
 _PRESENCE_FIELD = re.compile(r"lsl.*|(is|has)?(land)?slides?|ls|presen.*|occurr.*|label|target")
 
 
@@ -38,7 +41,9 @@ def read_landslides(
 ) -> gpd.GeoDataFrame:
     """Read a landslide inventory from vector files or tables.
 
-    Duplicates are left out, and a row whose parts lie over 100 m apart becomes several landslides.
+    Duplicates are left out, and a row with several parts may become several landslides. Each point is one, unless it
+    lies on a line or polygon of its row. Lines and polygons are one landslide if they touch, or if up to five of them
+    lie within 100 m of each other.
 
     Parameters
     ----------
@@ -122,15 +127,11 @@ def _identities(landslides: gpd.GeoDataFrame) -> pd.Series:
 def _split_scattered(landslides: gpd.GeoDataFrame, notes: Notes) -> gpd.GeoDataFrame:
     """A GIS often dissolves a whole year into one row. Parts that lie close, like a scar and its deposit, stay one."""
     shapes = landslides.geometry.to_numpy()
-    multipart = np.flatnonzero(shapely.get_num_geometries(shapes) > 1)
-    if not multipart.size:
+    multipart = np.flatnonzero(shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT)
+    parts, owner = _single_parts(shapes[multipart])
+    if parts.size <= multipart.size:
         return landslides
-    parts, owner = shapely.get_parts(shapes[multipart], return_index=True)
-    one, other = shapely.STRtree(parts).query(parts, "dwithin", _APART_M)
-    same_row = owner[one] == owner[other]
-    links = sparse.coo_array((same_row, (one, other)), shape=(parts.size, parts.size))
-    links.eliminate_zeros()
-    _, cluster = connected_components(links, directed=False)
+    cluster = _landslide_of_parts(parts, owner)
     order = np.argsort(cluster, kind="stable")
     clusters = shapely.geometrycollections(parts[order], indices=cluster[order])
     starts_cluster = np.diff(cluster[order], prepend=-1) > 0
@@ -139,9 +140,42 @@ def _split_scattered(landslides: gpd.GeoDataFrame, notes: Notes) -> gpd.GeoDataF
     split = landslides.iloc[row_of_cluster].set_geometry(clusters, crs=landslides.crs)
     split = split[is_split[row_of_cluster]]
     for file, pieces in split.groupby("file"):
-        outcome = f"with parts over {_APART_M} m apart, taken as {len(pieces):,} landslides"
+        outcome = f"with separate parts, taken as {len(pieces):,} landslides"
         notes.tally("repaired", file, pieces.index.nunique(), "row", outcome)
     return pd.concat([landslides[~is_split], split]).sort_index(kind="stable", ignore_index=True)
+
+
+def _single_parts(shapes: Array) -> tuple[Array, Array]:
+    """Points, lines and polygons, each with the position of its shape. A collection may hold further ones."""
+    parts, owner = shapes, np.arange(shapes.size)
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts, within = shapely.get_parts(parts, return_index=True)
+        owner = owner[within]
+    is_real = ~shapely.is_empty(parts)
+    return parts[is_real], owner[is_real]
+
+
+def _landslide_of_parts(parts: Array, owner: Array) -> Array:
+    """Number the landslides that some rows' parts make up, from 0 and in the order of the parts."""
+    is_point = shapely.get_dimensions(parts) == 0
+    extended = np.flatnonzero(~is_point)
+    tree = shapely.STRtree(parts[extended])
+
+    def pairs_within(distance_m: float) -> Array:
+        one, other = tree.query(parts, "dwithin", distance_m)
+        return np.array([one, extended[other]])[:, owner[one] == owner[extended[other]]]
+
+    def joined(*pairs: Array) -> Array:
+        one, other = np.hstack(pairs)
+        links = sparse.coo_array((np.ones(one.size), (one, other)), shape=(parts.size, parts.size))
+        return np.asarray(connected_components(links, directed=False)[1])
+
+    touching, near = pairs_within(_TOUCHING_M), pairs_within(_APART_M)
+    near = near[:, ~is_point[near[0]]]
+    piece, chain = joined(touching), joined(touching, near)
+    _, first_of_piece = np.unique(piece, return_index=True)
+    is_in_crowd = np.bincount(chain[first_of_piece])[chain] > _MOST_PIECES
+    return joined(touching, near[:, ~is_in_crowd[near[0]]])
 
 
 def _read_file(
