@@ -2,6 +2,9 @@ import numpy as np
 from helpers import DATA, command, needs_data
 
 import headscarp
+from headscarp.core.notes import Notes
+from headscarp.io.source import Source
+from headscarp.pipeline.sampling.unit_table import read_unit_table
 
 
 @needs_data
@@ -42,3 +45,11 @@ def test_a_table_without_places_is_called_optimistic(tmp_path):
     ]
     assert list(result.scores.index) == ["random"]
     assert result.scores["auc"]["random"] > 0.9
+
+
+def test_the_column_of_groups_is_not_learned_from(tmp_path):
+    rows = [f"{row % 7},{row % 4},{row % 3 == 0}" for row in range(60)]
+    (tmp_path / "units.csv").write_text("\n".join(["slope,Basin,slid", *rows]))
+    units = read_unit_table(Source(tmp_path / "units.csv"), "slid", [], [], "basin", None, Notes())
+    assert [factor.name for factor in units.samples.factors] == ["slope"]
+    np.testing.assert_array_equal(units.groups, np.arange(60) % 4)

@@ -36,9 +36,9 @@ def model_table(
 ) -> Result:
     """Fit and verify the default model on a table with a row for each mapping unit.
 
-    Every column is a factor, but for the label, ids, coordinates, those to `ignore`, and any that gives the label away
-    (an AUC over 0.97 alone). Cross-validation holds out whole groups, or else spatial blocks if the units have places.
-    Random folds are always tested too, and are optimistic. docs/slope-units.md has an example.
+    Every column is a factor, but for the label, ids, coordinates, the `group`, those to `ignore`, and any that gives
+    the label away (an AUC over 0.97 alone). Cross-validation holds out whole groups, or else spatial blocks if the
+    units have places. Random folds are always tested too, and are optimistic. docs/slope-units.md has an example.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ def model_table(
     categories : sequence of str, optional
         Columns of numbers that stand for classes. Text always does.
     group : str, optional
-        A column, such as the catchment, whose values are held out whole.
+        A column, such as the catchment, whose values are held out whole. It is not learned from.
     coordinates : str or Path, optional
         A table or vector file with the units' places, which shares a column of ids with `table`.
     threads : int, optional

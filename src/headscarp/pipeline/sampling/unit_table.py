@@ -59,8 +59,8 @@ def read_unit_table(
 ) -> UnitTable:
     """Read a table that has a row for each mapping unit, with its factors and its label.
 
-    Every column is a factor, but for the label, ids, coordinates and those to ignore. Two more kinds are left out, with
-    a note: text that differs in most rows, and numbers that alone give the label away.
+    Every column is a factor, but for the label, ids, coordinates, the group and those to ignore. Two more kinds are
+    left out, with a note: text that differs in most rows, and numbers that alone give the label away.
 
     Parameters
     ----------
@@ -74,7 +74,7 @@ def read_unit_table(
     categories : sequence of str
         Columns of numbers that are class codes. Columns of text are categories anyway.
     group : str or None
-        A column whose values cross-validation will hold out whole. It is also a factor, unless it is ignored.
+        A column whose values cross-validation will hold out whole. It is not learned from.
     coordinates : Source or None
         Another file with the units' places, which shares a column of ids with the table.
     notes : Notes
@@ -97,7 +97,10 @@ def read_unit_table(
     ignore = [source.field(name, rows, "ignore") for name in ignore]
     categories = [source.field(name, rows, "categories") for name in categories]
     ids = [name for name in rows if _ID_NAME.search(name) and rows[name].is_unique]
-    no_factors = [label, "geometry", *ids, *ignore, find_column(rows, X_NAMES), find_column(rows, Y_NAMES)]
+    group = source.field(group, rows, "group") if group else None
+    if group:
+        notes.add("read", source.name, f'the column "{group}" gives the groups, and is not learned from')
+    no_factors = [label, group, "geometry", *ids, *ignore, find_column(rows, X_NAMES), find_column(rows, Y_NAMES)]
     columns = _factor_columns(rows.drop(columns=no_factors, errors="ignore"), is_landslide, categories, source, notes)
     factors, values = _with_slope(columns, source, notes)
     x, y = _places(rows, source, coordinates)
@@ -113,7 +116,7 @@ def read_unit_table(
         x=x,
         y=y,
     )
-    groups = pd.factorize(keys_of(rows[source.field(group, rows, "group")]))[0] if group else None
+    groups = pd.factorize(keys_of(rows[group]))[0] if group else None
     return UnitTable(samples, pd.DataFrame(rows[ids]), groups)
 
 
