@@ -66,7 +66,42 @@ def test_a_saved_model_gets_the_maps_that_it_learned_though_roles_change(site, m
     rest = f'{MAPS}[units]\nkind = "cell"\n[model]\nrecipe = "antecedent"\nhistory = false\ntrees = 5'
     study = headscarp.load_study(write_study(site, inventory=DATED, rest=rest))
     result = headscarp.run(study, site / "out")
-    monkeypatch.setattr(factor, "_WORDS_OF_ROLES", {"river": ("clay",)})
+    monkeypatch.setattr(factor, "subjects_of", lambda name: {"river", "distance"} if name == "clay" else set())
     assert [spec.names for spec in plan(study, study.recipe).factors[2:]] == [("clay",)]
     score = headscarp.explain(result.folder, WEST + 10, NORTH - 10).attrs["score"]
     np.testing.assert_allclose(score, result.read()[0, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "role", "names"),
+    [
+        ("distance", "river", ["rivers", "Main_Rivers", "rivernetwork", "streams2020", "水系"]),
+        ("number", "river", ["dist_to_rivers", "StreamDistance", "distriver"]),
+        ("distance", "road", ["roads", "OSMRoads", "道路", "主要道路"]),
+        ("number", "road", ["dist_to_roads", "RoadDistance", "disttoroads", "道路距離"]),
+        ("category", "geology", ["lithology", "Géologie", "rock_type", "bedrock", "geologicalunits"]),
+        ("number", None, ["upstream_area", "broadleaf_share", "stream_power", "road_density", "depth_to_bedrock"]),
+        ("distance", None, ["broadleaf", "drivers", "rock_outcrops"]),
+        ("category", None, ["river_basins", "rockfall_zones"]),
+    ],
+)
+def test_roles_are_guessed_by_whole_words_and_the_kind(kind, role, names):
+    assert {name: factor.guess_roles(name, kind) for name in names} == dict.fromkeys(names, (role,) if role else ())
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "has_streams", "guess"),
+    [
+        ("upstream_area", "", True, None),
+        ("river_distance", "", False, "no streams are drawn"),
+        ("river_distance", ', role = "none"', True, None),
+        ("wadis", ', role = "river"', False, None),
+        ("road_distance", "", True, "the audit takes it"),
+    ],
+)
+def test_a_role_is_stated_or_its_guess_is_shown(site, name, keys, has_streams, guess):
+    rest = f'[factors]\n{name} = {{ path = "clay.tif", kind = "number"{keys} }}\n[model]\nstreams = true'
+    checked = headscarp.check(write_study(site, rest=rest))
+    assert ("stream_distance" in checked.factors) == has_streams
+    shown = [note.text for note in checked.notes if f"`role` under [factors.{name}]" in note.text]
+    assert [guess in text for text in shown] == ([True] if guess else [])

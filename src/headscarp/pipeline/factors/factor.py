@@ -7,13 +7,8 @@ from typing import Literal
 import numpy as np
 
 from headscarp.core.errors import StudyError, listed
+from headscarp.pipeline.study.map_names import subjects_of, words_of
 from headscarp.pipeline.study.recipes import Role
-
-_WORDS_OF_ROLES: dict[Role, tuple[str, ...]] = {
-    "geology": ("geolog", "lithol", "rock"),
-    "river": ("river", "stream", "drainage", "channel"),
-    "road": ("road", "highway", "street", "道路"),
-}
 
 
 @dataclass(frozen=True)
@@ -95,25 +90,36 @@ def rain_factors(names: Iterable[str]) -> tuple[Factor, ...]:
     return tuple(Factor(name, "rain", origin="recipe") for name in names)
 
 
-def guess_roles(name: str) -> tuple[Role, ...]:
-    """Guess what a study's map shows from the words in its name. This is the only place where a role is guessed.
+def guess_roles(name: str, kind: str) -> tuple[Role, ...]:
+    """Guess what a study's map shows from its name and its kind. This is the only place where a role is guessed.
 
     Parameters
     ----------
     name : str
-        The map's name under [factors], in any letter case.
+        The map's name under [factors], in any letter case. Only whole words count.
+    kind : {"category", "number", "distance"}
+        A map of rivers or roads is a distance, or a number whose name says that it is one. A map of geology is a
+        category, or a number with a name of one word.
 
     Returns
     -------
     tuple of {"geology", "river", "road"}
-        Every role that has a word within the name.
+        Every role that fits.
 
     Examples
     --------
-    >>> guess_roles("Lithology"), guess_roles("to_rivers"), guess_roles("soil")
-    (('geology',), ('river',), ())
+    >>> guess_roles("Lithology", "category"), guess_roles("dist_to_rivers", "number")
+    (('geology',), ('river',))
+    >>> guess_roles("stream_power", "number"), guess_roles("broadleaf", "distance")
+    ((), ())
     """
-    return tuple(role for role, words in _WORDS_OF_ROLES.items() if any(word in name.lower() for word in words))
+    subjects = subjects_of(name)
+    possible: tuple[Role, ...] = ()
+    if kind == "distance" or (kind == "number" and "distance" in subjects):
+        possible = ("river", "road")
+    elif kind == "category" or len(words_of(name)) == 1:
+        possible = ("geology",)
+    return tuple(role for role in possible if role in subjects)
 
 
 def require_distinct(names: Sequence[str]) -> None:

@@ -25,6 +25,7 @@ from headscarp.io.rasters import WARP_BLOCK, Raster, is_raster
 from headscarp.io.source import Source
 from headscarp.io.tables import is_table
 from headscarp.io.vectors import place, read_vector
+from headscarp.pipeline.factors.codes import looks_like_codes
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.factors.spec import BuildCost, FactorInputs, FactorSpec
 from headscarp.pipeline.factors.stack import FactorStack, Layer
@@ -36,7 +37,6 @@ from headscarp.terrain import Distance
 Kind = Literal["category", "number", "distance"]
 Reader = Callable[[Grid], tuple[Array, int]]  # a tile's values, and how many fill values it had
 MAX_CLASSES = 1000  # a map with more different values cannot be a category
-_FEW_VALUES = 30  # so few whole numbers may be class codes
 _LARGEST_CODE = 1 << 24  # above this, float32 cannot hold every whole number
 _REACH_M = 200_000  # features all further away than this are taken for the wrong file
 
@@ -65,6 +65,8 @@ class MapSpec(FactorSpec):
         The attribute of its polygons to use. It may be left out if they have only one.
     roles : tuple of {"geology", "river", "road"}
         What it shows, where that is known.
+    effects_of_guess : tuple of str
+        If those roles were guessed, what follows from them, in words for a note.
     """
 
     name: str
@@ -72,6 +74,7 @@ class MapSpec(FactorSpec):
     kind: Kind
     field: str | None = None
     roles: tuple[Role, ...] = ()
+    effects_of_guess: tuple[str, ...] = ()
 
     @property
     @override
@@ -116,16 +119,23 @@ class MapSpec(FactorSpec):
 
     def _open(self, grid: Grid, notes: Notes) -> _OpenMap:
         source = self.source
+        if self.effects_of_guess:
+            notes.add(
+                "assumed",
+                source.name,
+                f'by its name, "{self.name}" is a {" and ".join(self.roles)} map, so '
+                f'{" and ".join(self.effects_of_guess)}. If it is not, set {source.setting("role")} to "none"',
+            )
         is_vector = self.field or is_table(source) or not is_raster(source)
         raster = None if is_vector else open_raster(source, grid, notes)
         if self.kind == "distance":
             return _OpenMap(_distances(source, raster, grid, notes), raster=raster)
         if raster:
-            return _OpenMap(_raster_values(raster, self.kind, notes), raster=raster)
-        return _OpenMap(*_polygon_values(source, self.kind, self.field, grid, notes))
+            return _OpenMap(_raster_values(raster, self.name, self.kind, notes), raster=raster)
+        return _OpenMap(*_polygon_values(source, self.name, self.kind, self.field, grid, notes))
 
 
-def _raster_values(raster: Raster, kind: Kind, notes: Notes) -> Reader:
+def _raster_values(raster: Raster, name: str, kind: Kind, notes: Notes) -> Reader:
     """A reader of a raster's class codes, by nearest neighbour, or of its interpolated numbers."""
 
     def codes(tile: Grid) -> tuple[Array, int]:
@@ -141,13 +151,13 @@ def _raster_values(raster: Raster, kind: Kind, notes: Notes) -> Reader:
 
     if kind == "category":
         return codes
-    _note_if_codes(raster.whole_values(), raster.source, notes)
+    _note_if_codes(raster.whole_values(), name, raster.read, raster.grid, raster.source, notes)
     return raster.read
 
 
-def _note_if_codes(whole_values: Array, source: Source, notes: Notes) -> None:
-    """Only the user knows whether a few whole numbers are amounts. With two, it makes no difference."""
-    if 2 < whole_values.size <= _FEW_VALUES:
+def _note_if_codes(whole_values: Array, name: str, read: Reader, grid: Grid, source: Source, notes: Notes) -> None:
+    """Only the user knows whether whole numbers are amounts."""
+    if whole_values.size <= MAX_CLASSES and looks_like_codes(whole_values, name, lambda part: read(part)[0], grid):
         values = listed((f"{value:g}" for value in whole_values), 6)
         notes.add(
             "warning",
@@ -182,7 +192,7 @@ def _marked_cells(raster: Raster) -> gpd.GeoDataFrame:
 
 
 def _polygon_values(
-    source: Source, kind: Kind, field: str | None, grid: Grid, notes: Notes
+    source: Source, name: str, kind: Kind, field: str | None, grid: Grid, notes: Notes
 ) -> tuple[Reader, tuple[str, ...]]:
     """A reader of one attribute of a file's polygons, and the names of its classes if it is a category."""
     features = read_vector(source, grid, notes)
@@ -207,8 +217,6 @@ def _polygon_values(
         raise DataError(
             f'{source.name} has no {kind} in its field "{column.name}".\nChange {source.setting("field")} or `kind`.'
         )
-    if kind == "number" and (values[known] == values[known].round()).all():
-        _note_if_codes(np.unique(values[known]), source, notes)
     notes.tally("read", source.name, len(features), "polygon")
     notes.tally("left out", source.name, (~known).sum(), "polygon", f'with no {kind} in "{column.name}"')
     spans = Spans.of(features.geometry.to_numpy()[known], grid)
@@ -217,6 +225,8 @@ def _polygon_values(
     def rasterise(tile: Grid) -> tuple[Array, int]:
         return spans.paint(tile, known_values), 0
 
+    if kind == "number" and (known_values == known_values.round()).all():
+        _note_if_codes(np.unique(known_values), f"{name} {field_name}", rasterise, grid, source, notes)
     return rasterise, classes
 
 

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from headscarp.core.errors import listed
 from headscarp.core.notes import Notes
@@ -81,7 +81,10 @@ class Plan:
             Gets one note that lists them, if there are any.
         """
         unused = self.unused_maps
-        notes.tally("left out", "recipe", len(unused), "map", f"that it does not use: {listed(unused)}")
+        rest = f"that it does not use: {listed(unused)}"
+        if self.recipe.maps:
+            rest += f". It takes only maps whose `role` under [factors] is {' or '.join(self.recipe.maps)}"
+        notes.tally("left out", "recipe", len(unused), "map", rest)
 
 
 def plan(study: Study, recipe: Recipe, learned: Sequence[Factor] | None = None) -> Plan:
@@ -118,17 +121,28 @@ def plan(study: Study, recipe: Recipe, learned: Sequence[Factor] | None = None) 
 
 
 def _all_maps(study: Study) -> list[MapSpec]:
-    return [
-        MapSpec(name, study.factor_source(name), entry.kind, entry.field, guess_roles(name))
-        for name, entry in study.factors.items()
-    ]
+    maps = []
+    for name, entry in study.factors.items():
+        roles = () if entry.role == "none" else (entry.role,) if entry.role else guess_roles(name, entry.kind)
+        maps.append(MapSpec(name, study.factor_source(name), entry.kind, entry.field, roles))
+    return maps
 
 
 def _maps_by_role(study: Study, recipe: Recipe) -> tuple[list[MapSpec], bool]:
     """The maps to use, and whether to draw streams from the DEM."""
     maps = [spec for spec in _all_maps(study) if not recipe.maps or set(spec.roles) & set(recipe.maps)]
     has_rivers = any("river" in spec.roles for spec in maps)
+    maps = [spec if study.factors[spec.name].role else _with_guess_shown(spec, recipe) for spec in maps]
     return maps, recipe.streams and not has_rivers
+
+
+def _with_guess_shown(spec: MapSpec, recipe: Recipe) -> MapSpec:
+    effects = {
+        "the recipe uses it": bool(recipe.maps),
+        "no streams are drawn from the DEM": recipe.streams and "river" in spec.roles,
+        "the audit takes it for the distance to roads": "road" in spec.roles,
+    }
+    return replace(spec, effects_of_guess=tuple(effect for effect, follows in effects.items() if follows))
 
 
 def _maps_as_learned(study: Study, learned: Sequence[Factor]) -> tuple[list[MapSpec], bool]:

@@ -15,7 +15,12 @@ class FactorSection(OneFile):
         raster are its cells that are neither 0 nor no data.
     field : str, optional
         The field with the class or value of each polygon, for a vector file.
+    role : {"geology", "river", "road", "none"}, optional
+        What it shows. A river map takes the place of streams drawn from the DEM, the audit takes a road map for the
+        distance to roads in metres, and a recipe may use only some roles. By default it is guessed from the map's name
+        and kind.
     """
 
     kind: Literal["category", "number", "distance"]
     field: str | None = None
+    role: Literal["geology", "river", "road", "none"] | None = None
