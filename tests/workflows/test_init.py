@@ -1,6 +1,8 @@
+import tomllib
+
 import pytest
 import shapely
-from helpers import DATA, command, hills, needs_data, steep_points, write_vector
+from helpers import DATA, NORTH, WEST, command, hills, needs_data, steep_points, write_raster, write_vector
 
 import headscarp
 from headscarp.pipeline.study.loading import load_study
@@ -31,3 +33,24 @@ def test_drafts_of_real_areas_find_their_landslides(tmp_path, area, landslides):
 def test_the_inventory_is_found_whatever_else_its_name_says(folder, name):
     write_vector(folder / f"{name}.gpkg", shapely.buffer(steep_points(hills(), 200), 15))
     assert load_study(headscarp.init(folder, folder / "draft.toml")).inventory.path == [folder / f"{name}.gpkg"]
+
+
+def test_only_maps_that_are_identified_are_switched_on(folder):
+    for name in ("Soil_Depth", "dist_to_roads", "layer7", "broadleaf", "soil_slip_hazard", "distance"):
+        write_raster(folder / f"{name}.tif", hills(seed=1))
+    halves = [shapely.box(WEST + x, NORTH - 1600, WEST + x + 1000, NORTH) for x in (0, 1000)]
+    write_vector(folder / "sheet12.gpkg", halves, unit=["Granite", "Black shale"])
+    write_vector(folder / "zones.gpkg", halves, level=["high", "low"])
+    write_vector(folder / "seen.gpkg", shapely.buffer(steep_points(hills(), 20), 15), geology=["granite", "shale"] * 10)
+    text = headscarp.init(folder, folder / "draft.toml").read_text()
+    factors = tomllib.loads(text)["factors"]
+    assert set(factors) == {"soildepth", "disttoroads", "sheet12"}
+    for name in ("layer7", "broadleaf", "soilsliphazard", "distance", "zones", "seen"):
+        assert any(line.startswith(f'# "{name}"') and "use it only if" in line for line in text.splitlines())
+
+
+def test_a_folder_without_landslides_is_drafted_as_unverified(folder):
+    (folder / "slides.gpkg").unlink()
+    text = headscarp.init(folder, folder / "draft.toml").read_text()
+    assert "inventory" not in tomllib.loads(text)
+    assert "UNVERIFIED" in text

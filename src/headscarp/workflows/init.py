@@ -10,7 +10,8 @@ def init(folder: str | Path, out: str | Path | None = None) -> Path:
     r"""Draft a commented study file for a folder of data.
 
     Each file's role is guessed from its name and contents, and each guess is marked GUESS. Check those, and then call
-    `check` on the draft.
+    `check` on the draft. A map is switched on only if it can be identified as an ordinary kind, such as geology, soil
+    or roads; the others are commented out. Without landslides, the draft gives only an unverified screening map.
 
     Parameters
     ----------
@@ -27,7 +28,7 @@ def init(folder: str | Path, out: str | Path | None = None) -> Path:
     Raises
     ------
     HeadscarpError
-        If that file exists, since none is ever replaced; or if nothing looks like a DEM, or like landslides.
+        If that file exists, since none is ever replaced; or if nothing looks like a DEM.
 
     Examples
     --------

@@ -20,6 +20,7 @@ from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
 from headscarp.io.tables import is_table, plain
 from headscarp.io.vectors import read_features
+from headscarp.pipeline.study.map_names import subjects_of
 
 _RASTERS = {".tif", ".tiff", ".asc", ".img", ".vrt", ".hgt", ".jp2"}
 _FEATURES = {".shp", ".gpkg", ".geojson", ".kml", ".kmz", ".fgb", ".zip", ".csv", ".xlsx"}
@@ -30,6 +31,7 @@ _OUTLINE = "study.?area|aoi|survey|boundary|mapped"
 _RAIN = "(?<![a-z])rain|precip|雨量"
 _STATIONS = "gauge|station"
 _SHOWS_SCARS = "cover|land.?use|lulc|ndvi|veget"  # a map of these that was made after the landslides gives them away
+_FROM_SLIDES = f"{_SLIDES}|suscep|hazard|risk|predict|probab|fail|stabil|rock.?fall|debris|desliz|fran[ae]|潛勢|易发"
 # Regular expressions for the names of an inventory's fields.
 _DATE_FIELD = "year|date|day|time|年|日期"
 _EVENT_FIELD = "event|storm|typhoon"
@@ -38,6 +40,14 @@ _MOST_FILES = 2000
 _MOST_CLASSES = 60  # a map with more distinct values is not taken for a map of classes
 _MOST_EVENTS_LISTED = 20
 _LEAST_DATED = 0.8  # of a field's values, for it to be taken as the date
+_LEAST_COVER = 0.5  # of their hull, for polygons to be a map of the ground; landslides may have a field of geology too
+_FIELDS_OF_LINES = {"highway", "waterway"}  # as in OpenStreetMap
+_NO_INVENTORY = [
+    "# No file looks like landslides. Without them, this study gives only an UNVERIFIED screening map of slope.",
+    "# If you have mapped landslides, as a vector file or a table, name them here:",
+    "# [inventory]",
+    '# path = "landslides.gpkg"',
+]
 _LINES, _POLYGONS = 1, 2  # their dimensions
 
 
@@ -46,6 +56,9 @@ def draft_study(folder: Path, home: Path) -> str:
 
     Each file's role is guessed from its name and its contents. Every guess is marked, and files without a role are
     listed at the end. Folders of Headscarp's own results are passed over.
+
+    A map that is not known for an ordinary kind is commented out, since it may have been made from the landslides. If
+    no file looks like landslides, so is [inventory].
 
     Parameters
     ----------
@@ -62,7 +75,7 @@ def draft_study(folder: Path, home: Path) -> str:
     Raises
     ------
     DataError
-        If nothing looks like a DEM or like landslides, or there are over 2,000 data files.
+        If nothing looks like a DEM, or there are over 2,000 data files.
     """
     candidates = [file for file in sorted(folder.rglob("*")) if file.suffix.lower() in _RASTERS | _FEATURES]
     files = [file for file in candidates if not _is_a_result(file, folder)]
@@ -188,9 +201,7 @@ class _Draft:
             ]
             return lines, False
         if not named_like_slides:
-            raise DataError(
-                f'{self.folder} has no file that looks like landslides.\nPut one there, with "landslides" in its name.'
-            )
+            return _NO_INVENTORY, False
 
         not_reports = [file for file in named_like_slides if not _is_named(file, "report")]
         largest = max(not_reports or named_like_slides, key=lambda file: len(self.features[file]))
@@ -223,10 +234,32 @@ class _Draft:
             is_terrain_name = name in {"slope", "aspect", "curvature"}
             factor = f"{name}_map" if is_terrain_name else name
             line = f"{_quoted(factor)} = {{ path = {self._use(file)}, {keys} }}  # GUESS"
-            if _is_named(file, _SHOWS_SCARS):
-                line = f"# {line}; use it only if it is older than the landslides"
-            lines.append(line)
+            doubt = self._doubt_about(file)
+            lines.append(f"# {line}; {doubt}" if doubt else line)
         return lines
+
+    def _doubt_about(self, file: Path) -> str | None:
+        """Why a map is not switched on. One that was made from the landslides would flatter every test."""
+        if _is_named(file, _FROM_SLIDES):
+            return "its name suggests that it was made from landslides: use it only if it was not"
+        if _is_named(file, _SHOWS_SCARS):
+            return "use it only if it is older than the landslides"
+        if any(subjects_of(name) - {"distance"} for name in [file.stem, *self._names_within(file)]):
+            return None
+        return "what it shows is not known: use it only if it was not made from the landslides"
+
+    def _names_within(self, file: Path) -> list[str]:
+        """What a file calls its own contents: its band, or its field of classes and those classes."""
+        if file in self.rasters:
+            names = [str(name) for name in self.rasters[file].descriptions]
+        elif _dimension(rows := self.features[file]) == _LINES:
+            names = [field for field in rows.columns if plain(field) in _FIELDS_OF_LINES]
+        else:
+            field, shapes = _class_field(rows), rows.geometry.to_numpy()
+            hull = shapely.convex_hull(shapely.geometrycollections(shapes))
+            covers_ground = np.nansum(shapely.area(shapes)) >= _LEAST_COVER * hull.area
+            names = [field, *map(str, rows[field].unique())] if field and covers_ground else []
+        return [] if re.search(_FROM_SLIDES, " ".join(names), re.IGNORECASE) else names
 
     def _factor_maps(self) -> dict[str, tuple[Path, str]]:
         """For each factor's name, its file and its other keys as TOML."""
