@@ -9,6 +9,9 @@ from headscarp.core.arrays import Array
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.verification.finding import Finding
+from headscarp.pipeline.verification.likeness import Ground
+
+_LEAST_LAND, _MOST_LAND = 400, 16_000  # places: fewer show no pattern, and more take too long
 
 
 def leaks(samples: Samples) -> list[Finding]:
@@ -24,21 +27,73 @@ def leaks(samples: Samples) -> list[Finding]:
     list of Finding
         None, if the study has no factor of its own.
     """
-    return list(_scars(samples))
-
-
-def _scars(samples: Samples) -> Iterator[Finding]:
-    """Geology is much the same just beside a landslide. A map that shows the scar itself is not."""
     maps = [factor for factor in samples.factors if factor.origin == "study" and not factor.of]
-    if not maps:
+    return [_scars(samples, maps), *_made_from_inventory(samples, maps)] if maps else []
+
+
+def _made_from_inventory(samples: Samples, maps: list[Factor]) -> Iterator[Finding]:
+    land, (slides, sizes) = _even_land(samples), _one_row_each(samples)
+    if land.size < _LEAST_LAND:
         return
+    rows = samples.where(np.append(land, slides))
+    places = np.column_stack([rows.x, rows.y])
+    ground = Ground(places[: land.size], places[land.size :], sizes)
+    terrain = rows.with_factors(lambda factor: factor.origin == "recipe" and not factor.is_rain).values
+    suspects = []
+    for factor in maps:
+        values = rows.column(factor.name)
+        ordered = _ordered(factor, values, land.size)
+        if sign := ground.tally_in(values) or ground.pattern_in(ordered) or ground.fit_in(ordered, terrain):
+            suspects.append(f"{factor.name} {sign}")
+    nothing = "No map looks like a density of these landslides, a distance to them, or a close fit to them."
+    yield Finding(
+        "a factor is made from the inventory",
+        bool(suspects),
+        f"{'; '.join(suspects)}." if suspects else f"{nothing} A smooth model of them would not show.",
+        "A map that was made from these landslides has seen those of every test, so all the figures are too high. "
+        "Remove it from [factors], and run again.",
+    )
+
+
+def _even_land(samples: Samples) -> Array:
+    """Rows of units that stand for the land alike, each once and in random order. Failed polygons are much of it."""
+    rng = np.random.default_rng(0)
+    usual_weight = np.median(samples.weight[~samples.is_landslide])
+    rows = np.flatnonzero(~samples.is_landslide | (rng.random(samples.weight.size) < samples.weight / usual_weight))
+    _, first = np.unique(samples.unit[rows], return_index=True)
+    return rng.permutation(rows[first])[:_MOST_LAND]
+
+
+def _one_row_each(samples: Samples) -> tuple[Array, Array]:
+    """The row nearest to the middle of each landslide, and how many rows that landslide has."""
+    rows = np.flatnonzero(samples.is_landslide)
+    _, landslide, sizes = np.unique(samples.landslide[rows], return_inverse=True, return_counts=True)
+    east, north = (
+        axis[rows] - (np.bincount(landslide, axis[rows]) / sizes)[landslide] for axis in (samples.x, samples.y)
+    )
+    middle_first = np.lexsort((np.hypot(east, north), landslide))
+    return rows[middle_first[np.cumsum(sizes) - sizes]], sizes
+
+
+def _ordered(factor: Factor, values: Array, land_count: int) -> Array:
+    """A map's values on the land and then the landslides, with any classes in the order of their landslide density."""
+    values = np.where(np.isnan(values), -np.inf, values)  # a density is often stored with no data for none
+    if factor.kind == "category":
+        _, code = np.unique(values, return_inverse=True)
+        share_of_landslides = np.bincount(code[land_count:], minlength=code.max() + 1) / np.bincount(code)
+        values = np.argsort(np.argsort(share_of_landslides, kind="stable"))[code]
+    return values
+
+
+def _scars(samples: Samples, maps: list[Factor]) -> Finding:
+    """Geology is much the same just beside a landslide. A map that shows the scar itself is not."""
     slides, stable = samples.where(samples.is_landslide), samples.where(~samples.is_landslide)
     _, nearest = KDTree(np.column_stack([stable.x, stable.y])).query(np.column_stack([slides.x, slides.y]))
     suspects: list[str] = []
     for factor in maps:
         differences = _class_differences if factor.kind == "category" else _number_differences
         suspects += differences(factor, slides.column(factor.name), stable.column(factor.name)[nearest], slides.weight)
-    yield Finding(
+    return Finding(
         "a factor shows the scars",
         bool(suspects),
         f"{'; '.join(suspects)}." if suspects else "No map changes sharply at the landslides' edges.",
