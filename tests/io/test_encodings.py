@@ -144,3 +144,20 @@ def test_a_long_study_file_with_one_accent_at_its_end(tmp_path, encoding):
     text = f'{comments}name = "Río"\n[area]\ndem = "dem.tif"\n[inventory]\npath = "slides.csv"\n'
     (tmp_path / "study.toml").write_text(text, encoding)
     assert load_study(tmp_path).name == "Río"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["Medellín", "Peñol"]),
+        ("cp1252", ["Zürich", "Genève"]),
+        ("cp950", ["復興", "巴陵"]),
+        ("gb18030", ["汶川", "映秀"]),
+        ("cp932", ["熊本", "阿蘇"]),
+        ("cp949", ["우면산", "춘천"]),
+    ],
+)
+def test_two_names_above_thousands_of_numbers_are_read(tmp_path, encoding, names):
+    path = tmp_path / "gauges.csv"
+    path.write_text(",".join(["time", *names]) + "\n2020-06-01 01:00,5,6" * 2000, encoding)
+    assert list(read_table(Source(path)).columns) == ["time", *names]

@@ -38,6 +38,7 @@ def read_landslides(
     keep: Keep | None = None,
     local_offset_s: float | None = None,
     outlines: bool = False,
+    date_key: str = "date",
 ) -> gpd.GeoDataFrame:
     """Read a landslide inventory from vector files or tables.
 
@@ -62,6 +63,8 @@ def read_landslides(
         Local standard time in seconds ahead of UTC, to which times that state an offset are converted.
     outlines : bool
         Whether each date lists all that is bare. If not, a polygon that an earlier date has too is left out.
+    date_key : str
+        The setting by which the user gave `date`, for messages.
 
     Returns
     -------
@@ -75,7 +78,7 @@ def read_landslides(
     DataError
         If no landslide is left, or a file seems to list non-landslide samples too.
     """
-    files = {source: _read_file(source, notes, date, keep or {}, local_offset_s) for source in sources}
+    files = {source: _read_file(source, notes, date, keep or {}, local_offset_s, date_key) for source in sources}
     placed, elsewhere = [], []
     for source, rows in files.items():
         if not len(rows):
@@ -179,7 +182,7 @@ def _landslide_of_parts(parts: Array, owner: Array) -> Array:
 
 
 def _read_file(
-    source: Source, notes: Notes, date: str | None, keep: Keep, local_offset_s: float | None
+    source: Source, notes: Notes, date: str | None, keep: Keep, local_offset_s: float | None, date_key: str
 ) -> gpd.GeoDataFrame:
     rows = read_features(source, [*keep, date or ""], notes)
     notes.tally("read", source.name, len(rows), "row")
@@ -195,7 +198,7 @@ def _read_file(
     if date == FROM_FILENAME:
         written = pd.Series(date_in_name(source.path), index=rows.index)
     else:
-        written = rows[source.field(date, rows, "date")].astype(object)
+        written = rows[source.field(date, rows, date_key)].astype(object)
     landslides = _with_dates(landslides, written, source, local_offset_s)
     if field := find_column(rows.columns, ["notbefore"]):  # it fell after that day, between two images
         image_day = parse_dates(rows[field].astype(object), source)["start"].dt.normalize()

@@ -78,7 +78,7 @@ class Source:
         """
         if self.section:
             return f"`{key}` under {self.section}"
-        return f"{self.name}::{key}=..." if self.inline else f"`{key}=`"
+        return f"{self.name}::{key}=..." if self.inline and key in _INLINE else f"`{key}=`"
 
     def require(self) -> None:
         """Check that the file exists.

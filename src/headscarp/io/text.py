@@ -1,6 +1,7 @@
 """Turn bytes into text, in the encoding that the user states or else the one that chardet detects."""
 
 import codecs
+import re
 
 import chardet
 
@@ -12,6 +13,7 @@ from headscarp.io.source import Source
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp950", "gb18030", "cp932", "cp949"]
 # chardet calls all Big5 by its Hong Kong form, whose punctuation differs, and gives None for what looks binary.
 _CODECS = {"big5hkscs": "cp950", None: "utf-8"}
+_WORD_BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][^\s,;]*")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -40,9 +42,11 @@ def encoding_of(content: bytes, source: Source, notes: Notes | None = None) -> s
     if source.encoding:
         require_known_encoding(source)
         return codecs.lookup(source.encoding).name
-    if content.isascii():  # as most large gauge files are, and chardet is slow to say so
+    if content.isascii():
         return "utf-8"
-    found = chardet.detect(content, max_bytes=len(content), include_encodings=_CANDIDATES, compat_names=False)
+    # A table is mostly numbers, which would drown the evidence of its few names.
+    words = b" ".join(dict.fromkeys(_WORD_BEYOND_ASCII.findall(content)))
+    found = chardet.detect(words, max_bytes=len(words), include_encodings=_CANDIDATES, compat_names=False)
     encoding = _CODECS.get(found["encoding"]) or str(found["encoding"])
     if notes is not None and not encoding.startswith("utf"):
         advice = f"if names look wrong, set {source.setting('encoding')}"

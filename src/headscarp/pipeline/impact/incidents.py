@@ -51,7 +51,7 @@ def read_incidents(
         Their shapes, with the "x" and "y" of a point on each, in metres in the grid's CRS. Dated ones also have a
         "start" and an "end".
     """
-    found = read_landslides([source], grid, notes, date or ANY_DATE, keep, local_offset_s)
+    found = read_landslides([source], grid, notes, date or ANY_DATE, keep, local_offset_s, date_key="incident_date")
     if "start" not in found:
         notes.add("assumed", source.name, "it has no date field, so all its incidents belong to this storm")
     elif window:

@@ -195,7 +195,9 @@ def _gauge_settings(
 ) -> RainSection:
     """New files are read as the run's were, unless options say otherwise."""
     if not files and own is None:
-        raise StudyError("The run had no gauges.\nGive the storm with `rain=` or `total_mm=`.")
+        raise StudyError(
+            "The run had no gauges.\nGive gauge records with `rain=`. A forecast also takes a raster or a what-if."
+        )
     own_zone = own.local_zone if own else None
     if options.get("timezone") and not (options.get("local_timezone") or own_zone):
         raise StudyError(
