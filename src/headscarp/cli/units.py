@@ -22,11 +22,23 @@ def units(
     streams: Annotated[Path | None, option("Also write the streams that drain 0.5 km2.", metavar="GPKG")] = None,
     assume_crs: AssumeCrs = None,
     height_unit: Annotated[str | None, option("Default: metres.", metavar="m|ft|cm")] = None,
+    no_data: Annotated[
+        list[float] | None, option("A fill value, in place of the usual ones. May be repeated.", metavar="NUMBER")
+    ] = None,
+    keep_zeros: Annotated[bool, typer.Option("--keep-zeros", help="Zeros beside cliffs are no margin.")] = False,
+    keep_water: Annotated[bool, typer.Option("--keep-water", help="Level seas, lakes and fills are land.")] = False,
 ) -> None:
     """Cut a DEM into slope units."""
     with attended():
         found = headscarp.slope_units(
-            dem, min_area_m2=min_area, variance=variance, assume_crs=assume_crs, height_unit=height_unit
+            dem,
+            min_area_m2=min_area,
+            variance=variance,
+            assume_crs=assume_crs,
+            height_unit=height_unit,
+            no_data=no_data or None,
+            keep_zeros=keep_zeros,
+            keep_water=keep_water,
         )
         found.write(out)
         if streams:

@@ -133,6 +133,8 @@ class Raster:
         Stored numbers that mean no data, declared or not.
     limits : (float, float) or None
         The lowest and highest possible value, after scaling. Values beyond these are fill values too.
+    mask : callable or None
+        Takes a window of the file's own cells, and flags those to read as no data. It acts before any resampling.
     """
 
     source: Source
@@ -145,6 +147,7 @@ class Raster:
     keeps_nodata: bool = False
     fill_values: tuple[float, ...] = FILL_VALUES
     limits: tuple[float, float] | None = None
+    mask: Callable[[Grid], Array] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def open(cls, source: Source) -> Raster:
@@ -310,6 +313,8 @@ class Raster:
         if self.limits:
             filled |= (values < self.limits[0]) | (values > self.limits[1])
         values[filled] = np.nan
+        if self.mask:
+            values[self.mask(window)] = np.nan
         return values, filled
 
     def _window_under(self, grid: Grid) -> Grid:

@@ -1,6 +1,7 @@
 """Read a study and say what a run would have to work with, without running it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,13 +11,19 @@ from headscarp.core.notes import Notes
 from headscarp.core.store import Workspace
 from headscarp.io.inputs import input_files
 from headscarp.pipeline.factors.factor import require_distinct
-from headscarp.pipeline.inputs.area import survey_outline
+from headscarp.pipeline.factors.maps import MapSpec
+from headscarp.pipeline.factors.spec import FactorInputs, FactorSpec
+from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.inputs.observations import Observations
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import plan
-from headscarp.pipeline.preparation.static import grid_of
+from headscarp.pipeline.preparation.static import grid_of, read_area
+from headscarp.pipeline.sampling.samples import FEWEST_LANDSLIDES
+from headscarp.pipeline.sampling.surveyed import SurveyedCells
 from headscarp.pipeline.study.loading import as_study
 from headscarp.pipeline.study.schema import Study
+
+_DEM_RASTERS, _RASTER_BYTES = 3, 4  # the DEM is stored again without its margin, and without its water
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class StudyCheck:
     grid : Grid
         The grid that it would be mapped on.
     landslides : dict of str to int
-        How many landslides lie on the DEM, by the name of each period.
+        How many landslides lie on surveyed land, by the name of each period.
     factors : list of str
         The names of its static factors, and then of its rain factors.
     needs : Needs
@@ -47,7 +54,8 @@ class StudyCheck:
 def check(study: Study | str | Path) -> StudyCheck:
     r"""Say what a study's files hold and how large its run would be, without running it.
 
-    It opens every file that a run would, and reads all but the rasters' cells. It writes no results.
+    It opens every file that a run would, and reads the DEM and the maps as a run does, into a temporary folder. Of
+    satellite images it reads only the headers. It writes no results.
 
     Parameters
     ----------
@@ -62,7 +70,7 @@ def check(study: Study | str | Path) -> StudyCheck:
     Raises
     ------
     HeadscarpError
-        At the first mistake that shows without the rasters' cells.
+        At the first mistake that shows before factors are derived and sampled.
 
     Examples
     --------
@@ -84,22 +92,45 @@ def check(study: Study | str | Path) -> StudyCheck:
     planned = plan(study, study.recipe)
     input_files(study.sources())
 
-    grid, dem = grid_of(study)
-    notes.add("read", dem.raster.source.name, dem.raster.describe())
-    outline = study.surveyed_source()
-    if outline:
-        survey_outline(outline, grid, notes)
+    grid, _ = grid_of(study)
+    needs = Needs.of(planned, grid)
 
-    with TemporaryDirectory() as scratch:
-        observed = Observations.read(study, study.recipe, grid, Workspace(Path(scratch)), notes)
-    inventory = observed.inventory
-    outside = len(inventory.shapes) - observed.landslides.footprints.count()
-    notes.tally("left out", inventory.name, outside, "landslide", "outside the DEM")
-    period_of_each = inventory.period[distinct(observed.failures().landslide)]
-    counts = {period.name: int((period_of_each == number).sum()) for number, period in enumerate(inventory.periods)}
+    with TemporaryDirectory(prefix="headscarp-") as scratch:
+        workspace, observed_notes = Workspace(Path(scratch)), Notes()
+        # These come first, so that their mistakes show without a wait for a large DEM.
+        observed = Observations.read(study, study.recipe, grid, workspace, observed_notes)
+        scratch_bytes = grid.size * _RASTER_BYTES * (_DEM_RASTERS + len(study.factors))
+        replace(needs, disk_bytes=scratch_bytes).require(workspace)
+        area = read_area(study, workspace, notes)
+        notes.extend(observed_notes)
+        counts = _count_landslides(observed, area, workspace, notes)
 
-    planned.note_unused_maps(notes)
-    factors = [name for spec in planned.factors for name in spec.inspect(grid, observed, notes)] + list(planned.rain)
+        planned.note_unused_maps(notes)
+        inputs = FactorInputs(area, workspace, notes)
+        factors = [name for spec in planned.factors for name in _inspect(spec, inputs, observed)] + list(planned.rain)
     require_distinct(factors)
     planned.units.inspect(grid, notes)
-    return StudyCheck(grid, counts, factors, Needs.of(planned, grid), notes)
+    return StudyCheck(grid, counts, factors, needs, notes)
+
+
+def _count_landslides(observed: Observations, area: Area, workspace: Workspace, notes: Notes) -> dict[str, int]:
+    """The landslides on surveyed land in each period. The others are noted."""
+    inventory, failures = observed.inventory, observed.failures()
+    outside = len(inventory.shapes) - observed.landslides.footprints.count()
+    usable = failures.where(SurveyedCells(area, workspace.tiles(area.grid)).holds(failures.cell))
+    unsurveyed = failures.count() - usable.count()
+    notes.tally("left out", inventory.name, outside, "landslide", "outside the DEM")
+    notes.tally("left out", inventory.name, unsurveyed, "landslide", "outside the surveyed area, or on water or gaps")
+
+    period_of_each = inventory.period[distinct(usable.landslide)]
+    counts = {period.name: int((period_of_each == number).sum()) for number, period in enumerate(inventory.periods)}
+    if sum(counts.values()) < FEWEST_LANDSLIDES:
+        notes.add("warning", inventory.name, f"a run needs at least {FEWEST_LANDSLIDES} landslides to learn from")
+    return counts
+
+
+def _inspect(spec: FactorSpec, inputs: FactorInputs, observed: Observations) -> Sequence[str]:
+    """The names of some factors. A map of values is read whole, since a cut-off file has a sound header."""
+    if isinstance(spec, MapSpec) and spec.kind != "distance":  # inspecting a distance reads all its features
+        return spec.build(inputs).names
+    return spec.inspect(inputs.area.grid, observed, inputs.notes)

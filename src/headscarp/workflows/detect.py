@@ -108,7 +108,7 @@ def detect(
     scenes = in_order([Scene.open(entry, notes) for entry in entries])
     if len({scene.date for scene in scenes}) < max(len(scenes), 2):
         raise StudyError("Detection needs two or more images, each with its own date.")
-    heights = Dem.open(parse_source(dem))
+    heights = Dem.open(parse_source(dem)).with_heights_kept()
     grid = _part_on_dem(working_grid(scenes[0].grid), heights)
     inputs = files_of(entries, dem, reference)
     truth = _reference_outlines(parse_source(reference), grid, notes) if reference else None

@@ -161,6 +161,6 @@ def ndvi(
     notes = Notes()
     scene, *others = [Scene.open(entry, notes) for entry in images]
     grid = working_grid(scene.grid) if dem else scene.grid
-    relief = relief_on(grid, Dem.open(parse_source(dem))) if dem else None
+    relief = relief_on(grid, Dem.open(parse_source(dem)).with_heights_kept()) if dem else None
     base = correct(others[0], grid, relief, notes) if others else None
     return Ndvi(correct(scene, grid, relief, notes, base), grid, notes, files_of(images, dem))

@@ -2,6 +2,7 @@
 
 import shutil
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -57,7 +58,7 @@ class Delineation:
         Returns
         -------
         ndarray of int, shape (rows, columns)
-            Units count from 1. Plains (under 2 degrees) are 0, and cells where the DEM has no data are -1.
+            Units count from 1. Plains (under 2 degrees) are 0, and cells of water or no data are -1.
         """
         return self.units.labels(self.grid)
 
@@ -134,6 +135,9 @@ def slope_units(
     variance: float = 0.1,
     assume_crs: str | None = None,
     height_unit: str | None = None,
+    no_data: Sequence[float] | None = None,
+    keep_zeros: bool = False,
+    keep_water: bool = False,
 ) -> Delineation:
     """Cut a DEM into slope units: each is one side of a valley, between a divide and a drainage line.
 
@@ -153,6 +157,12 @@ def slope_units(
         The DEM's CRS if it states none, such as "EPSG:3826".
     height_unit : {"m", "ft", "cm"}, optional
         The unit of the elevations. By default it is the one that the file states, or else metres.
+    no_data : sequence of float, optional
+        The stored numbers that mean no data, besides the declared one. By default the usual fill values, such as -9999.
+    keep_zeros : bool, default False
+        Whether to keep zeros that mostly end in cliffs, which are otherwise taken for a margin.
+    keep_water : bool, default False
+        Whether to keep the seas, lakes and fills that the DEM stores as level surfaces, which are otherwise no data.
 
     Returns
     -------
@@ -192,6 +202,8 @@ def slope_units(
     notes = Notes()
     workspace = Workspace(Path(mkdtemp(prefix="headscarp-")))
     weakref.finalize(workspace, shutil.rmtree, workspace.folder, ignore_errors=True)  # the result outlives this call
-    area = load_area(source, workspace, notes, height_unit=height_unit)
+    area = load_area(
+        source, workspace, notes, height_unit=height_unit, water=not keep_water, no_data=no_data, keep_zeros=keep_zeros
+    )
     units = BasinUnits.of(area.dem, workspace, min_area_m2, variance)
     return Delineation(units, workspace, notes, source.files())

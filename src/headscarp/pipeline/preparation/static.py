@@ -7,7 +7,7 @@ from headscarp.io.projections import working_grid
 from headscarp.pipeline.factors.factor import require_distinct
 from headscarp.pipeline.factors.spec import FactorInputs
 from headscarp.pipeline.factors.stack import FactorStack
-from headscarp.pipeline.inputs.area import Area, Dem, load_area
+from headscarp.pipeline.inputs.area import Area, Dem, load_area, require_relief
 from headscarp.pipeline.inputs.observations import Landslides
 from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
 from headscarp.pipeline.preparation.needs import Needs
@@ -57,10 +57,34 @@ def open_area(plan: Plan, workspace: Workspace, notes: Notes) -> Area:
     OutputError
         If the plan needs more memory or disk than there is.
     """
-    study = plan.study
-    grid, _ = grid_of(study)
+    grid, _ = grid_of(plan.study)
     Needs.of(plan, grid).require(workspace)
-    return load_area(
+    return read_area(plan.study, workspace, notes)
+
+
+def read_area(study: Study, workspace: Workspace, notes: Notes) -> Area:
+    """Read a study's DEM onto its grid, as its [area] says.
+
+    Parameters
+    ----------
+    study : Study
+        It names the DEM, the surveyed area, the water and the grid.
+    workspace : Workspace
+        Where rasters are stored and cached.
+    notes : Notes
+        Collects what was read, assumed or left out.
+
+    Returns
+    -------
+    Area
+        The DEM in metres, and which of its land was surveyed.
+
+    Raises
+    ------
+    DataError
+        If the DEM cannot be used, or is flat.
+    """
+    area = load_area(
         study.dem_source(),
         workspace,
         notes,
@@ -68,7 +92,12 @@ def open_area(plan: Plan, workspace: Workspace, notes: Notes) -> Area:
         crs=study.area.crs,
         cell_size_m=study.area.cell_size,
         height_unit=study.area.height_unit,
+        water=study.water_source() or bool(study.area.water),
+        no_data=study.area.no_data,
+        keep_zeros=study.area.keep_zeros,
     )
+    require_relief(area, study.dem_source())
+    return area
 
 
 def build_static_factors(plan: Plan, inputs: FactorInputs, units: MappingUnits | None = None) -> StaticFactors:

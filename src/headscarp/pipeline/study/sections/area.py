@@ -1,10 +1,27 @@
 """The keys of [area]."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, ValidationInfo
 
-from headscarp.pipeline.study.sections.base import Crs, File, FileOrPath, Readable
+from headscarp.pipeline.study.sections.base import Crs, File, FileOrPath, OneFile, Readable, as_table
+
+_SWITCH_WORDS = {"", "true", "false", "yes", "no", "on", "off", "auto", "none"}
+
+
+def _switch_or_file(value: Any, info: ValidationInfo) -> bool | OneFile:
+    """Choose between the two here, or a mistake would be reported once for each."""
+    if isinstance(value, bool):
+        return value
+    is_word = isinstance(value, str) and value.lower() in _SWITCH_WORDS
+    if is_word or not isinstance(value, str | Path | dict | OneFile):
+        raise ValueError(f"give true or false, without quotes, or the path of a mask; not {value!r}.")
+    return OneFile.model_validate(as_table(value), context=info.context)
+
+
+def _number_as_list(value: Any) -> Any:
+    return [value] if isinstance(value, int | float) and not isinstance(value, bool) else value
 
 
 class AreaSection(Readable):
@@ -27,7 +44,12 @@ class AreaSection(Readable):
         stated.
     water : bool, OneFile or path, default True
         Whether to find seas, lakes and fills that the DEM stores as level surfaces, and leave them out; or the study's
-        own mask of them.
+        own mask of them, as polygons or as a raster that is not 0 on water.
+    no_data : float or list of float, optional
+        The stored numbers that mean no data, besides the one that the file declares. By default the usual fill values,
+        such as -9999, unless the DEM uses them as heights. An empty list switches that guess off.
+    keep_zeros : bool, default False
+        Whether to switch off the guess that zeros are a margin, and no data, if they mostly end in cliffs.
     """
 
     dem: File
@@ -35,4 +57,6 @@ class AreaSection(Readable):
     cell_size: Annotated[float, Field(gt=0)] | None = None
     crs: Crs | None = None
     height_unit: Literal["m", "ft", "cm"] | None = None
-    water: bool | FileOrPath = True
+    water: Annotated[bool | OneFile, BeforeValidator(_switch_or_file)] = True
+    no_data: Annotated[list[float], BeforeValidator(_number_as_list), Field(max_length=100)] | None = None
+    keep_zeros: bool = False
