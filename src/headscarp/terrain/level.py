@@ -23,17 +23,21 @@ Heights = Callable[[Grid], Array]  # in metres on any window of the DEM's own ce
 _NOISE_M = 0.001  # resampling leaves less than this between neighbours on a level surface
 _TILT_M = 0.02  # a surface whose ends differ by more is a slope, however gentle
 _STEP_M = 1.01  # between the terraces of a DEM in whole metres, or in any finer unit
+_BANK_M = 2.5  # three steps up, so near the shore, are a bank and no plain
 _CLIFF_M = 50
 _FEWEST_CELLS, _LEAST_AREA_M2 = 50, 100_000
 _OPEN_WATER_M = 2000  # terraces of real plains are ragged, and never this wide
 _MOST_LEADING_DOWN = 0.02  # of a lake's shore: its outlet, and noise
+_MOST_LEADING_UP = 0.1  # of a lake's shore, to a terrace that is wide too
+_TERRACE_CELLS = 16  # the least width of such a terrace
+_MOST_BELOW_SEA = 0.25  # of a sea's shore leads down to low land; half of a terrace's does
 _LEAST_RISING = 0.25  # of a shore; with less, the surface is a flat hilltop
 _PROBES = (1, 2, 4, 8, 16, 32, 64)  # cells beyond the shore
 _PAST_BLUR = 4  # cells; nearer the shore, a DEM that was resampled overshoots
 _INLET_CELLS = 16  # how far water is followed into channels too narrow to be level all round
 _HALO = _PROBES[-1] + 2
 # The columns of a surface's counts. One for each probe follows, from `_SLOPING` on.
-_CELLS, _SHORE, _RISING, _LEADING_DOWN, _CLIFFS, _SLOPING = range(6)
+_CELLS, _SHORE, _RISING, _LEADING_DOWN, _LEADING_UP, _BANKS, _CLIFFS, _SLOPING = range(8)
 
 
 @dataclass(frozen=True)
@@ -136,10 +140,13 @@ def _count_shores(heights_m: Array, is_level: Array, cells: Array, piece: Array,
         last = cells[is_edge] + outward  # a level cell's neighbour is still on the surface
         rise_m = {probe: flat_m[last + probe * outward] - flat_m[last] for probe in _PROBES}
         beyond_m = rise_m[_PAST_BLUR]
+        stays = (rise_m[_TERRACE_CELLS // 2] == beyond_m) & (rise_m[_TERRACE_CELLS] == beyond_m)
         kinds = [
             ~np.isnan(beyond_m),
             beyond_m > _TILT_M,
             (beyond_m < -_TILT_M) & (beyond_m >= -_STEP_M),
+            (beyond_m > _TILT_M) & (beyond_m <= _STEP_M) & stays,
+            beyond_m > _BANK_M,
             np.abs(rise_m[2]) > _CLIFF_M,
         ]
         is_sloping = np.zeros(last.size, bool)
@@ -199,10 +206,13 @@ def _has_shore_of_water(counts: Array, cell_area_m2: float) -> Array:
     probe = np.maximum(np.searchsorted(_PROBES, width_cells / 2, side="right") - 1, 0)
     is_too_wide = counts[np.arange(len(counts)), _SLOPING + probe] > shore / 2
     is_terrace = counts[:, _LEADING_DOWN] > _MOST_LEADING_DOWN * shore
+    # The lowest terrace of a valley floor leads down to nothing where the DEM ends.
+    is_terrace |= (counts[:, _LEADING_UP] > _MOST_LEADING_UP * shore) & (width_cells < 2 * _TERRACE_CELLS)
     is_held = counts[:, _RISING] >= _LEAST_RISING * shore
+    has_banks = counts[:, _BANKS] > shore / 2  # a reservoir in a winding valley is narrow
 
-    is_lake = ~is_terrace & is_held & (is_too_wide | is_open)
-    is_sea = is_open & is_too_wide  # even with land below it
+    is_lake = ~is_terrace & is_held & (is_too_wide | has_banks)
+    is_sea = is_open & (is_too_wide | (counts[:, _LEADING_DOWN] < _MOST_BELOW_SEA * shore))
     is_fill = (shore == 0) | (~is_terrace & (counts[:, _CLIFFS] > shore / 2))
     return np.asarray(is_large & (is_lake | is_sea | is_fill))
 

@@ -94,8 +94,11 @@ def test_heights_in_feet_and_scaled_integers(tmp_path):
         area_of(path)
 
 
-def test_a_flat_dem_is_not_called_safe(folder):
-    write_raster(folder / "dem.tif", np.zeros((80, 100), "float32"))
+@pytest.mark.parametrize(("height_m", "area"), [(0, ""), (431.7, "cell_size = 15")])
+def test_a_flat_dem_is_not_called_safe(folder, height_m, area):
+    write_raster(folder / "dem.tif", np.full((80, 100), height_m, "float32"))
+    with pytest.raises(DataError, match=r"dem\.tif is flat"):
+        headscarp.check(write_study(folder, area=area))
     with pytest.raises(DataError, match="flat"):
         headscarp.run(folder / "study.toml", folder / "out")
 
@@ -144,10 +147,11 @@ def test_wenchuan_has_no_crs_and_is_warped_once_it_is_given():
 def test_zeros_that_end_in_a_cliff_are_no_land_but_a_low_coast_stays(tmp_path, cell_size_m):
     margin, coast = hills(), np.tile(np.arange(-20, 80, dtype="float32").clip(0), (80, 1))
     margin[:, :20] = 0
-    heights = heights_of(write_raster(tmp_path / "dem.tif", margin), cell_size_m=cell_size_m)
+    heights = heights_of(write_raster(tmp_path / "dem.tif", margin), cell_size_m=cell_size_m, water=False)
     assert np.isnan(heights[:, :19]).all()
     assert np.nanmin(heights) > hills().min() - 5
-    assert (heights_of(write_raster(tmp_path / "dem.tif", coast), cell_size_m=cell_size_m)[1:-1, 1:19] == 0).all()
+    low = heights_of(write_raster(tmp_path / "dem.tif", coast), cell_size_m=cell_size_m, water=False)
+    assert (low[1:-1, 1:19] == 0).all()
 
 
 @pytest.mark.usefixtures("without_report")
