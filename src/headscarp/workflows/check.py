@@ -15,9 +15,10 @@ from headscarp.pipeline.factors.maps import MapSpec
 from headscarp.pipeline.factors.spec import FactorInputs, FactorSpec
 from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.inputs.observations import Observations
+from headscarp.pipeline.mapping.screening import WHY_UNVERIFIED
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import plan
-from headscarp.pipeline.preparation.static import grid_of, read_area
+from headscarp.pipeline.preparation.static import grid_of, open_area, read_area
 from headscarp.pipeline.sampling.samples import FEWEST_LANDSLIDES
 from headscarp.pipeline.sampling.surveyed import SurveyedCells
 from headscarp.pipeline.study.loading import as_study
@@ -97,6 +98,10 @@ def check(study: Study | str | Path) -> StudyCheck:
 
     with TemporaryDirectory(prefix="headscarp-") as scratch:
         workspace, observed_notes = Workspace(Path(scratch)), Notes()
+        if study.inventory is None:
+            notes.add("warning", "study", WHY_UNVERIFIED)
+            open_area(planned, workspace, notes)
+            return StudyCheck(grid, {}, ["slope"], needs, notes)
         # These come first, so that their mistakes show without a wait for a large DEM.
         observed = Observations.read(study, study.recipe, grid, workspace, observed_notes)
         scratch_bytes = grid.size * _RASTER_BYTES * (_DEM_RASTERS + len(study.factors))

@@ -78,7 +78,8 @@ FAULTS = {
 
 def test_a_sound_study_passes_every_check(tmp_path):
     found = audited(tmp_path, draw(SOUND))
-    assert {name: finding["is_fault"] for name, finding in found.items()} == dict.fromkeys(FAULTS, False)
+    checks = [*FAULTS, "a factor is made from the inventory", "no better than chance"]
+    assert {name: finding["is_fault"] for name, finding in found.items()} == dict.fromkeys(checks, False)
 
 
 @pytest.mark.parametrize("check", FAULTS)

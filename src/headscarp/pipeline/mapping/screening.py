@@ -16,6 +16,7 @@ from headscarp.terrain.local import fill_local_factors
 #: The slopes in degrees at which the classes 2 to 5 start. They are a rule of thumb, and fitted to no area.
 BREAKS_DEG = (5, 10, 20, 30)
 _VERTICAL_DEG = 90
+WHY_UNVERIFIED = "it has no [inventory], so it gives only an unverified screening map from slope alone"
 BREAKS = tuple(angle / _VERTICAL_DEG for angle in BREAKS_DEG)
 UNVERIFIED_LEGEND = tuple((f"{name} (unverified)", colour) for name, colour in LEGEND)
 

@@ -36,6 +36,7 @@ def audit(learner: Learner, samples: Samples, tests: dict[str, HeldOut]) -> list
     - "one event dominates": one period has over half of the landslides, and over 1.5 times an even share.
     - "years cover different ground": without rain, the hull of one period holds under 30% of the others' landslides.
     - "a factor shows the scars": one of the study's maps changes sharply between landslides and the land beside them.
+    - "a factor is made from the inventory": a map of the study follows these landslides closer than a cause could.
     - "no better than chance": in some test, the 95% interval of the AUC reaches down to 0.5.
     - "no gain over slope": in some test, the model is not clearly better than slope alone, or than slope times rain.
     - "random split flatters": a random split gives an AUC over 0.05 above that of the spatial cross-validation.
