@@ -1,5 +1,10 @@
+import json
+import os
 import subprocess
 import sys
+import time
+from contextlib import nullcontext
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
@@ -116,4 +121,26 @@ def test_an_edited_result_is_not_lost(tmp_path):
     write(tmp_path, "old")
     (tmp_path / "report.html").write_text("with my remarks")
     with pytest.raises(OutputError, match="edited"):
+        write(tmp_path, "new")
+
+
+def test_an_edit_that_keeps_the_size_and_time_is_not_lost(tmp_path):
+    write(tmp_path, "old")
+    before = (tmp_path / "map.tif").stat()
+    (tmp_path / "map.tif").write_text("odd")
+    os.utime(tmp_path / "map.tif", ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(OutputError, match="edited"):
+        write(tmp_path, "new")
+
+
+@pytest.mark.parametrize(("age_s", "is_refused"), [(0, True), (3600, False)])
+def test_a_folder_with_only_sizes_is_judged_by_times_unless_it_was_copied(tmp_path, age_s, is_refused):
+    created = datetime.now(UTC) - timedelta(seconds=age_s)
+    write(tmp_path, json.dumps({"created": created.isoformat()}))
+    manifest = tmp_path / ".headscarp" / "owned.json"
+    manifest.write_text(json.dumps({k: v for k, v in json.loads(manifest.read_text()).items() if k != "contents"}))
+    with pytest.raises(ZeroDivisionError), results_folder(tmp_path, "run", NAMES):
+        raise ZeroDivisionError
+    os.utime(tmp_path / "map.tif", (time.time() + 60,) * 2)
+    with pytest.raises(OutputError, match="edited") if is_refused else nullcontext():
         write(tmp_path, "new")

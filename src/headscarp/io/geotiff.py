@@ -16,7 +16,8 @@ from headscarp.core.tasks import run_tasks, stage, thread_count
 from headscarp.io.styles import Legend, write_raster_style
 
 _BLOCK = 512
-_SOFTWARE = "Headscarp"
+_FIRST_SOFTWARE = "Headscarp"  # the tag of release 0.1.0, whose files have no receipt
+_SOFTWARE = "Headscarp (landslide susceptibility)"
 
 
 def write_cog(
@@ -97,7 +98,7 @@ def _require_all_blocks(path: Path) -> None:
 
 
 def is_our_raster(path: Path) -> bool:
-    """Whether Headscarp wrote a raster.
+    """Whether a raster without a receipt is one that release 0.1.0 wrote, and shows no edit.
 
     Parameters
     ----------
@@ -107,10 +108,11 @@ def is_our_raster(path: Path) -> bool:
     Returns
     -------
     bool
-        True if it has the software tag that `write_cog` sets.
+        True if it has that release's software tag and is still cloud optimized, which most edits undo.
     """
     try:
         with rasterio.open(path) as dataset:
-            return bool(dataset.tags().get("TIFFTAG_SOFTWARE") == _SOFTWARE)
+            is_optimized = dataset.tags(ns="IMAGE_STRUCTURE").get("LAYOUT") == "COG"
+            return bool(is_optimized and dataset.tags().get("TIFFTAG_SOFTWARE") == _FIRST_SOFTWARE)
     except RasterioError:
         return False

@@ -61,7 +61,7 @@ def write_raster_file(
     Raises
     ------
     OutputError
-        If `out` is one of the inputs, or exists and was not written by Headscarp.
+        If `out` is one of the inputs, or exists and is not as Headscarp wrote it.
     """
     with result_file(Path(out), inputs, is_our_raster) as draft, threadpool_limits(1):
         write_cog(draft, grid, function, title)

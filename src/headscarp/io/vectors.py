@@ -26,6 +26,7 @@ _ANGLE_NAMES = ("longitude", "lon", "long", "lng", "經度", "经度")
 X_NAMES = ("x", "easting", "east", "xcoord", "coordx", "pointx", "utmx", *_ANGLE_NAMES)
 Y_NAMES = ("y", "northing", "north", "ycoord", "coordy", "pointy", "utmy", "latitude", "lat", "緯度", "纬度")
 _LONGEST_EDGE_M = 1000  # a longer straight edge bends noticeably in another CRS
+_FIRST_FIELDS = ((), ("unit", "plain", "area_m2"))  # of the streams and the slope units that release 0.1.0 wrote
 
 
 def read_features(source: Source, fields: Collection[str] = (), notes: Notes | None = None) -> gpd.GeoDataFrame:
@@ -280,7 +281,7 @@ def write_vector(features: gpd.GeoDataFrame | Iterable[gpd.GeoDataFrame], path: 
             parts = [pd.concat(parts, ignore_index=True)]
         for number, part in enumerate(parts):
             rows += len(part)
-            stamp = {"made_by": f"Headscarp, {rows} rows"} if is_package else None
+            stamp = {"made_by": "Headscarp"} if is_package else None
             part.to_file(path, mode="a" if number else "w", index=False, metadata=stamp)
         if rows:  # GDAL reports no error if the disk fills while it closes a file
             last = pyogrio.read_dataframe(path, layer=0, skip_features=rows - 1)
@@ -293,7 +294,7 @@ def write_vector(features: gpd.GeoDataFrame | Iterable[gpd.GeoDataFrame], path: 
 
 
 def is_our_vector(path: Path) -> bool:
-    """Whether Headscarp wrote a GeoPackage, and nobody has added or removed rows since.
+    """Whether a GeoPackage without a receipt is one that release 0.1.0 wrote, and shows no edit.
 
     Parameters
     ----------
@@ -303,11 +304,14 @@ def is_our_vector(path: Path) -> bool:
     Returns
     -------
     bool
-        True if the stamp that `write_vector` leaves matches its number of rows.
+        True if it has one layer, with the fields that it was given and as many rows as that release's stamp says.
     """
     try:
         with openable(Source(path)) as readable:
             info = pyogrio.read_info(readable, layer=0)
+            layer_count = len(pyogrio.list_layers(readable))
     except (DataSourceError, DataLayerError):
+        return False
+    if layer_count > 1 or tuple(info["fields"]) not in _FIRST_FIELDS:
         return False
     return bool((info["layer_metadata"] or {}).get("made_by") == f"Headscarp, {info['features']} rows")

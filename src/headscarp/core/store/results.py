@@ -6,19 +6,21 @@ move in. If that is cut short, the next use of the folder moves the earlier ones
 
 import json
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from headscarp.core.errors import OutputError, listed
+from headscarp.core.store.contents import content_digest, has_pending_edits, is_unedited, kept_by_a_gis
 
 SEAL = "metrics.json"  # leaves first and arrives last, so a folder that has it holds one whole set of results
 PRIVATE = ".headscarp"
 CACHE = "cache"  # beside the scratch folder, and never removed with it
+_CLOCK_SLACK_S = 5  # some file systems round times, and a server's clock may differ
 
 
 @contextmanager
@@ -92,50 +94,20 @@ def results_folder(
         ) from error
 
 
-@contextmanager
-def result_file(out: Path, inputs: Collection[Path], is_ours: Callable[[Path], bool]) -> Iterator[Path]:
-    """Write one result that replaces the earlier one only if the `with` block succeeds.
+def destination_of(folder: Path) -> Path:
+    """Tell where results that are being written will lie.
 
     Parameters
     ----------
-    out : Path
-        Where the result goes.
-    inputs : collection of Path
-        The files that the job reads, which must not be replaced.
-    is_ours : callable
-        Tells whether an existing file is as Headscarp wrote it, and so may be replaced.
+    folder : Path
+        The one that `results_folder` gave to write in, or any other.
 
-    Yields
-    ------
+    Returns
+    -------
     Path
-        Where to write. Any files written beside it come along to the folder of `out`.
-
-    Raises
-    ------
-    OutputError
-        If `out` cannot be written, or if an input or a file that is not Headscarp's would be lost.
+        The results folder, or else `folder` itself.
     """
-    if out.resolve() in {path.resolve() for path in inputs}:
-        raise OutputError(f"{out} is one of this job's inputs.\nChoose another file to write.")
-    if out.is_dir() or (out.exists() and out.stat().st_size and not is_ours(out)):
-        raise OutputError(
-            f"{out} exists, and is not as Headscarp wrote it.\nChoose another file to write, or delete it."
-        )
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=out.parent, prefix=".headscarp-") as folder:
-            yield Path(folder, out.name)
-            files = sorted(Path(folder).iterdir(), key=lambda file: file.name == out.name)  # the result itself last
-            in_the_way = [file.name for file in files if out.with_name(file.name).exists()]
-            if in_the_way and not out.exists():
-                raise OutputError(
-                    f"{listed(in_the_way)} beside {out} would be replaced.\nChoose another file to write."
-                )
-            for file in files:
-                file.replace(out.with_name(file.name))
-                out.with_name(f"{file.name}.aux.xml").unlink(missing_ok=True)
-    except OSError as error:
-        raise OutputError(f"{out} could not be written: {error}\nAny earlier file there is unchanged.") from error
+    return folder.parent.parent if folder.parent.name == PRIVATE else folder
 
 
 class _Folder:
@@ -166,7 +138,7 @@ class _Folder:
                 f"{self.out} already holds {listed(foreign)}, which Headscarp did not write there.\n"
                 "Choose another `out=`, or move those files."
             )
-        if edited := [name for name in present if (self.out / name).stat().st_size != manifest["bytes"][name]]:
+        if edited := [name for name in present if not self._is_as_written(name, manifest)]:
             raise OutputError(
                 f"{listed(edited)} in {self.out} has been edited since it was written.\n"
                 "Move or delete it, or choose another `out=`."
@@ -175,17 +147,35 @@ class _Folder:
         if used := [name for name in owned if (self.out / name).resolve() in read]:
             raise OutputError(f"{self.out} holds {listed(used)}, which this job reads.\nChoose another `out=`.")
 
+    def _is_as_written(self, name: str, manifest: dict[str, Any]) -> bool:
+        file = self.out / name
+        if "contents" in manifest:
+            return is_unedited(file, manifest["contents"][name])
+        # Release 0.1.0 recorded only sizes. An edit that kept the size shows in the file's time, if at all.
+        is_newer = file.stat().st_mtime > self.owned.stat().st_mtime + _CLOCK_SLACK_S and self._has_its_first_times()
+        return file.stat().st_size == manifest["bytes"][name] and not is_newer and not has_pending_edits(file)
+
+    def _has_its_first_times(self) -> bool:
+        """Copying a folder may give its files new times, in any order."""
+        seal = self.out / SEAL
+        try:
+            created = datetime.fromisoformat(_read(seal)["created"])
+            return abs(seal.stat().st_mtime - created.timestamp()) < _CLOCK_SLACK_S
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
+
     def swap(self) -> None:
         """Move the earlier results aside and the new ones in. While `arriving` exists, `tidy` can undo it."""
         names = sorted((file.name for file in self.new.iterdir()), key=lambda name: name == SEAL)
         sizes = {name: (self.new / name).stat().st_size for name in names}
+        contents = {name: content_digest(self.new / name) for name in names}
+        manifest = {"job": self.job, "names": names, "bytes": sizes, "contents": contents}
         self.old.mkdir()
         draft = self.scratch / "names"
-        draft.write_text(json.dumps({"job": self.job, "names": names, "bytes": sizes}), encoding="utf-8")
+        draft.write_text(json.dumps(manifest), encoding="utf-8")
         draft.replace(self.arriving)
         for name in reversed(_names_in(self.owned)):
-            # A GIS keeps statistics and pyramids beside a raster, and would show them for the new one.
-            for file in (self.out / f"{name}{suffix}" for suffix in ("", ".aux.xml", ".ovr")):
+            for file in (self.out / name, *kept_by_a_gis(self.out / name)):
                 if file.exists():
                     file.replace(self.old / file.name)
         for name in names:

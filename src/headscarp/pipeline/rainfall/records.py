@@ -21,6 +21,10 @@ from headscarp.rain import Network
 from headscarp.rain.checks import contradictions, locate, review
 
 _OUR_HEADERS = (b"station,start,end,", b"station,year,start,", b"start,end,gauges,")
+_FIRST_COLUMNS = {  # of the tables that release 0.1.0 wrote
+    *("station", "year", "start", "end", "total_mm", "imax_mm", "rte_mm", "wettest_day_mm", "complete", "coverage"),
+    *("gauges", "step", "missing_h", "accumulated_h", "trace_h", "doubt"),
+}
 
 
 @dataclass(frozen=True)
@@ -83,13 +87,14 @@ class ReviewedRecords:
         Raises
         ------
         OutputError
-            If `out` is one of the inputs, or exists and is not such a table.
+            If `out` is one of the inputs, or exists and is not as Headscarp wrote it.
         """
         with result_file(Path(out), self.files, _is_our_table) as path:
             write_csv(table, path)
 
 
 def _is_our_table(path: Path) -> bool:
+    """Without a receipt, an edit shows only as another column, or as the line ends that a spreadsheet saves."""
     with path.open("rb") as file:
-        header = file.readline(200).removeprefix(BOM_UTF8)
-    return header.startswith(_OUR_HEADERS)
+        header = file.readline(1000).removeprefix(BOM_UTF8).removesuffix(b"\n")
+    return header.startswith(_OUR_HEADERS) and set(header.decode("latin-1").split(",")) <= _FIRST_COLUMNS
