@@ -42,10 +42,15 @@ def check(study: Annotated[Path, typer.Argument(help="The study file.")]) -> Non
 
 def apply(
     run: RunFolder,
-    dem: Annotated[Path, option("The other area's DEM.", metavar="FILE")],
+    dem: Annotated[
+        str, option("The other area's DEM. Keys of a study's area may follow, as ::height_unit=ft.", metavar="FILE")
+    ],
     out: Out,
     factor: Annotated[
-        list[str] | None, option("That area's file for one of the study's maps. May be repeated.", metavar="NAME=FILE")
+        list[str] | None,
+        option(
+            "That area's file for one of the study's maps, with any ::key=value. May be repeated.", metavar="NAME=FILE"
+        ),
     ] = None,
     threads: Threads = None,
 ) -> None:
@@ -57,8 +62,12 @@ def apply(
     with attended():
         result = headscarp.apply(run, dem, out, factors=factors, threads=threads)
     show_notes(result.metrics["notes"])
-    unlike_share = result.metrics["unlike_training_share"]
-    typer.echo(f"{unlike_share:.1%} of the land is unlike the training data. Open {out / 'report.html'}")
+    if result.metrics["likeness"]["is_unlike"]:  # the share of strange cells may be small, and would reassure
+        typer.echo("This area is unlike the training area: low classes here do not mean safe.")
+    else:
+        unlike_share = result.metrics["unlike_training_share"]
+        typer.echo(f"This map is not verified here. {unlike_share:.1%} of the land is unlike the training data.")
+    typer.echo(f"Open {out / 'report.html'}")
 
 
 def explain(
@@ -69,6 +78,7 @@ def explain(
     """Say what drives the score at one place."""
     with attended():
         table = headscarp.explain(run, *at, lonlat=lonlat)
+    show_notes(table.attrs["notes"])
     typer.echo(f"Score {table.attrs['score']:.2f}. Against stable land drawn at random:")
     for row in table.head(8).to_dict("records"):
         line = f"  {row['effect']:+.2f}  {row['factor']} = {row['value']}"

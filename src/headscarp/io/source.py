@@ -144,6 +144,32 @@ class Source:
         return sorted(by_suffix.values())
 
 
+def split_settings(text: str | Path) -> tuple[Path, dict[str, str]]:
+    """Part a path from the settings that follow it.
+
+    Parameters
+    ----------
+    text : str or pathlib.Path
+        A path, then any number of ``::key=value``.
+
+    Returns
+    -------
+    path : pathlib.Path
+        The file.
+    settings : dict of str to str
+        Each value as it was written, by its key. Neither is checked.
+
+    Raises
+    ------
+    StudyError
+        If a setting has no equals sign.
+    """
+    path, *pairs = str(text).split("::")
+    if not all("=" in pair for pair in pairs):
+        raise StudyError(f"{text} has a setting without a value.\nWrite each as ::key=value.")
+    return Path(path), {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+
+
 def parse_source(text: str | Path) -> Source:
     """A file whose settings may follow its path, for a command that has no options for them.
 
@@ -167,14 +193,13 @@ def parse_source(text: str | Path) -> Source:
     >>> parse_source("assets.gpkg::layer=roads").layer
     'roads'
     """
-    path, *pairs = str(text).split("::")
+    path, texts = split_settings(text)
     settings: dict[str, Any] = {}
-    for pair in pairs:
-        key, _, value = pair.partition("=")
+    for key, value in texts.items():
         if key not in _INLINE or not value or (key == "band" and not value.isdigit()):
             raise StudyError(f"{text} has a setting that is not one of {listed(f'::{name}=...' for name in _INLINE)}.")
         settings[key] = _INLINE[key](value)
-    return Source(Path(path), inline=True, **settings)
+    return Source(path, inline=True, **settings)
 
 
 def expand(source: Source) -> list[Source]:

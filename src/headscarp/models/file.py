@@ -94,13 +94,48 @@ def load_model(path: str | Path) -> SavedModel:
     if path.is_dir():
         path = path / "model.headscarp"
     if not path.is_file():
-        raise DataError(f"There is no model file {path}.\nName the folder that `headscarp run` wrote.")
+        raise DataError(_why_absent(path))
     try:
         saved = _read(path)
         _check(saved.estimator)
     except _UNREADABLE + _INCONSISTENT as error:
         raise DataError(f"{path.name} is damaged or is not a Headscarp model: {error}\nRun the study again.") from None
     return saved
+
+
+def recorded_metrics(folder: Path) -> dict[str, Any]:
+    """Read what the job that wrote a model recorded beside it.
+
+    Parameters
+    ----------
+    folder : Path
+        The job's folder.
+
+    Returns
+    -------
+    dict
+        Its metrics.json, unchecked. Empty if that is missing or damaged, since a model can be used without it.
+    """
+    try:
+        return dict(json.loads((folder / "metrics.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _why_absent(path: Path) -> str:
+    metrics = recorded_metrics(path.parent) if path.name == "model.headscarp" else {}
+    if metrics.get("verified") is False:
+        return (
+            f"The run in {path.parent} is a screening map from slope alone, made without an inventory, so it has no "
+            "model.\nAdd [inventory] to its study and run it again."
+        )
+    if metrics.get("own_estimator"):
+        return (
+            f"The run in {path.parent} used your own estimator, {metrics['own_estimator']}. That is not saved, since a "
+            "model file holds no code.\nRun the study again with one of Headscarp's algorithms, or use the fitted "
+            "model that `run` returned as `Result.estimator`."
+        )
+    return f"There is no model file {path}.\nName the folder that `headscarp run` wrote."
 
 
 def _read(path: Path) -> SavedModel:

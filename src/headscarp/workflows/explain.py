@@ -1,5 +1,6 @@
 """Say what drives a saved model's score at one place."""
 
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +23,8 @@ def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.
 
     Related factors are taken together. A group's effect is the place's score, less its mean score when that group takes
     the values of random non-landslide samples. Rain is held at the run's reference storm. The study's files must be
-    where they were, and unchanged. docs/tutorial.md has a worked example.
+    unchanged, and where they were unless they moved with the run.
+    docs/tutorial.md has a worked example.
 
     Parameters
     ----------
@@ -38,7 +40,8 @@ def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.
     DataFrame
         A row for each group, the strongest first: its leading `factor`; that factor's `value` there, as text; the
         group's `effect`, which is positive if it raises the score; and a list of the factors that go `with` it. The
-        score itself, from 0 to 1, is in ``attrs["score"]``.
+        score itself, from 0 to 1, is in ``attrs["score"]``. If the run has been moved, the notes in
+        ``attrs["notes"]`` say where its files were read from.
 
     Raises
     ------
@@ -59,6 +62,7 @@ def explain(run: str | Path, x: float, y: float, *, lonlat: bool = False) -> pd.
     score, found = drivers(saved.model, values)
     table = pd.DataFrame(found).rename(columns={"others": "with"})
     table.attrs["score"] = score
+    table.attrs["notes"] = [asdict(note) for note in saved.notes]
     return table
 
 

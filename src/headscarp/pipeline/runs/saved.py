@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -10,13 +11,15 @@ import numpy as np
 
 from headscarp.core.errors import DataError, StudyError
 from headscarp.core.grid import Grid
-from headscarp.core.notes import Notes
+from headscarp.core.notes import Note, Notes
 from headscarp.core.store import Workspace
+from headscarp.core.store.results import destination_of
 from headscarp.io.inputs import input_files
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
-from headscarp.models.file import load_model
+from headscarp.models.file import load_model, recorded_metrics
 from headscarp.pipeline.mapping.backdrop import HILLSHADE_RASTER
+from headscarp.pipeline.mapping.likeness import stable_land_shares
 from headscarp.pipeline.mapping.rasters import APPLICABILITY_RASTER
 from headscarp.pipeline.mapping.scorer import BEFORE_RAIN_RASTER, Scorer, saved_scorer, scorer_for
 from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
@@ -26,7 +29,9 @@ from headscarp.pipeline.preparation.plan import plan
 from headscarp.pipeline.preparation.static import static_factors_for_mapping
 from headscarp.pipeline.rainfall.gauges import KnownGauges
 from headscarp.pipeline.runs.format1 import is_table_model, restored_run, stored_run
+from headscarp.pipeline.runs.relocation import Origin, relocated
 from headscarp.pipeline.runs.site import Site
+from headscarp.pipeline.training.classes import LEGEND
 from headscarp.pipeline.training.model import TrainedModel
 
 #: The file in a run's folder that holds its model and its site.
@@ -44,12 +49,15 @@ class SavedRun:
     model : TrainedModel
         Its model, which can also map other areas.
     site : Site
-        The area that the model was trained on.
+        The area that the model was trained on. Its study names the files where they are now.
+    notes : tuple of Note
+        Where those files are read from, if they or the run have been moved.
     """
 
     folder: Path
     model: TrainedModel
     site: Site
+    notes: tuple[Note, ...] = ()
 
     @classmethod
     def open(cls, run: str | Path) -> SavedRun:
@@ -67,16 +75,21 @@ class SavedRun:
         Raises
         ------
         DataError
-            If the model file is missing or damaged, or is that of a ready table.
+            If the model file is missing or damaged, or is that of a ready table; or if the run has been moved, and
+            two different sets of files could be its own.
         """
         folder = Path(run).parent if Path(run).is_file() else Path(run)
         stored = load_model(folder / MODEL_FILE)
         if is_table_model(stored):
             raise DataError(f"{folder} holds the model of a table, which has no map.\nName the folder of a run.")
         try:
-            return cls(folder, *restored_run(stored))
+            model, site = restored_run(stored)
         except ValueError as error:
             raise DataError(f"{folder / MODEL_FILE} is damaged: {error}.\nRun the study again.") from None
+        inputs, notes = recorded_metrics(folder).get("inputs"), Notes()
+        hashes = [*site.map_hashes, *map(str, inputs.values() if isinstance(inputs, dict) else ())]
+        study = relocated(site.study, site.origin, folder / MODEL_FILE, hashes, notes)
+        return cls(folder, model, replace(site, study=study), tuple(notes))
 
     @classmethod
     def open_for_storms(cls, run: str | Path) -> SavedRun:
@@ -107,8 +120,23 @@ class SavedRun:
         return saved
 
     def write(self) -> None:
-        """Write the model file."""
-        stored_run(self.model, self.site).save(self.folder / MODEL_FILE)
+        """Write the model file, with a record of where the run lies."""
+        site = replace(self.site, origin=Origin.of(destination_of(self.folder), self.site.study))
+        stored_run(self.model, site).save(self.folder / MODEL_FILE)
+
+    def land_shares(self) -> list[float]:
+        """Give each class's share of the run's own map.
+
+        Returns
+        -------
+        list of float
+            From very low up, each from 0 to 1. They are estimated from the model if metrics.json is not beside it.
+        """
+        with suppress(KeyError, TypeError, ValueError):
+            classes = recorded_metrics(self.folder)["classes"]
+            if len(classes) == len(LEGEND) and tuple(row["from_score"] for row in classes[1:]) == self.model.breaks:
+                return [float(row["land_share"]) for row in classes]
+        return stable_land_shares(self.model)
 
     @property
     def model_source(self) -> Source:
@@ -216,7 +244,8 @@ class SavedRun:
         workspace : Workspace
             Where maps are computed and kept.
         notes : Notes
-            Gets a note if susceptibility is scored again, or a warning if the model does not keep rain apart.
+            Gets the run's own `notes`; and a note if susceptibility is scored again, or a warning if the model does not
+            keep rain apart.
 
         Returns
         -------
@@ -228,6 +257,7 @@ class SavedRun:
             If the factors must be built again, and the DEM or the maps have changed since the run.
         """
         model, known_from = self.model, self.site.known_from
+        notes.extend(self.notes)
         if not model.keeps_rain_apart:
             notes.add(
                 "warning",

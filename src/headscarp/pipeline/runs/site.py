@@ -7,8 +7,12 @@ from datetime import datetime
 from affine import Affine
 
 from headscarp.core.store import Workspace
+from headscarp.core.store.cache import sha256
 from headscarp.io.fingerprint import mosaic_tiles
+from headscarp.io.inputs import input_files
+from headscarp.io.source import Source
 from headscarp.pipeline.preparation.data import TrainingData
+from headscarp.pipeline.runs.relocation import Origin
 from headscarp.pipeline.study.schema import Study
 
 
@@ -34,6 +38,8 @@ class Site:
         The run's map uses images or landslides that were not known before this. None if none of its factors change.
     gauge_places : dict
         Each gauge's x and y on the grid, by name.
+    origin : Origin or None
+        Where the run's folder lay; None if that was not recorded.
     """
 
     study: Study
@@ -44,6 +50,7 @@ class Site:
     tile_hashes: list[str] | None
     known_from: datetime | None
     gauge_places: Mapping[str, tuple[float, float]]
+    origin: Origin | None = None
 
     @classmethod
     def of(cls, study: Study, data: TrainingData, workspace: Workspace) -> "Site":
@@ -74,6 +81,22 @@ class Site:
             known_from=data.factors.stack.last_change,
             gauge_places=series.places if series else {},
         )
+
+    def was_made_from(self, source: Source) -> bool:
+        """Tell whether a file has the very content of the DEM or of a map, wherever it lies.
+
+        Parameters
+        ----------
+        source : Source
+            The file.
+
+        Returns
+        -------
+        bool
+            For a mosaic, true only if its tiles have too.
+        """
+        known = {*self.map_hashes, *(self.tile_hashes or ())}
+        return all(sha256(file) in known for file in input_files([source]))
 
     def has_same_maps(self, workspace: Workspace) -> bool:
         """Tell whether the DEM and the maps are as they were.

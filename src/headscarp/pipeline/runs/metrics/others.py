@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from headscarp.pipeline.factors.factor import Factor
+from headscarp.pipeline.mapping.likeness import Likeness
 from headscarp.pipeline.runs.metrics.common import AreaSummary, ClassSummary, SamplesSummary
 from headscarp.pipeline.verification.cross_validation import Verification
 
@@ -14,6 +15,8 @@ class AppliedMetrics:
 
     Attributes
     ----------
+    likeness : Likeness
+        Whether that area as a whole is unlike the training area, in which case its low classes do not mean safe.
     name : str
         The name of that area's DEM file.
     trained_on : str or None
@@ -27,9 +30,10 @@ class AppliedMetrics:
         land fails as often as it did there. For a model with rain, it is for the reference storm.
     unlike_training_share : float
         The share of the scored land, from 0 to 1, that is unlike the training data: the codes 2 to 4 of
-        applicability.tif.
+        applicability.tif. It counts only cells outside the training ranges, so it can be small in an unlike area.
     """
 
+    likeness: Likeness
     name: str
     trained_on: str | None
     area: AreaSummary
