@@ -8,7 +8,7 @@ from helpers import NORTH, WEST, command
 import headscarp
 from headscarp.core.errors import DataError
 from headscarp.core.notes import Notes
-from headscarp.pipeline.runs.relocation import Origin, relocated
+from headscarp.pipeline.runs.relocation import relocated
 
 FILES = ("A/data/dem.tif", "A/slides.csv", "A/rain/2020.csv", "shared/soil.tif")
 
@@ -25,7 +25,7 @@ def read_by(request, tmp_path):
         rain={"records": tmp_path / "A/rain/*.csv"},
         factors={"soil": {"path": tmp_path / FILES[3], "kind": "number"}},
     )
-    origin = Origin.of(tmp_path / "A/out/run", study) if request.param == "recorded" else None
+    origin = tmp_path / "A/out/run" if request.param == "recorded" else None
     hashes = [hashlib.sha256(name.encode()).hexdigest() for name in FILES]
 
     def folders(run):

@@ -18,11 +18,9 @@ from headscarp.models.envelope import Envelope
 from headscarp.models.file import SavedModel
 from headscarp.pipeline.factors.factor import Factor
 from headscarp.pipeline.mapping_units.polygons import MAX_UNITS
-from headscarp.pipeline.runs.relocation import Origin
 from headscarp.pipeline.runs.site import Site
 from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.study.schema import Study
-from headscarp.pipeline.study.sections.base import File
 from headscarp.pipeline.study.sections.model import ModelSection
 from headscarp.pipeline.training.model import TrainedModel
 from headscarp.rain.factors import RAIN_FACTORS
@@ -116,8 +114,6 @@ class _Metadata(BaseModel):
     study: Study
     ground_known_from: NaiveDatetime | None = None
     gauge_places: dict[str, tuple[float, float]] = Field(default_factory=dict)
-    run_parent: File | None = None
-    run_name: str | None = None
 
     @field_validator("study", mode="before")
     @classmethod
@@ -189,8 +185,6 @@ def stored_run(model: TrainedModel, site: Site) -> SavedModel:
         study=site.study,
         ground_known_from=site.known_from,
         gauge_places=dict(site.gauge_places),
-        run_parent=site.origin.parent if site.origin else None,
-        run_name=site.origin.name if site.origin else None,
     ).model_dump(mode="json")
     return SavedModel(model.estimator, metadata)
 
@@ -280,7 +274,6 @@ def restored_run(saved: SavedModel) -> tuple[TrainedModel, Site]:
         tile_hashes=stored.tile_hashes,
         known_from=stored.ground_known_from,
         gauge_places=stored.gauge_places,
-        origin=Origin(stored.run_parent, stored.run_name) if stored.run_parent else None,
     )
     return model, site
 

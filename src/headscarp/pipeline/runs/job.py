@@ -5,7 +5,7 @@ import json
 import platform
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from headscarp.core.notes import Note, Notes
 from headscarp.core.store import Workspace, results_folder
 from headscarp.core.store.cache import Cache, versions
-from headscarp.core.store.results import CACHE, PRIVATE, SEAL
+from headscarp.core.store.results import CACHE, PRIVATE, SEAL, destination_of
 from headscarp.core.store.workspace import TILE_SIZE
 from headscarp.core.tasks import run_tasks, using_cluster, using_threads
 from headscarp.io.fingerprint import fingerprint
@@ -42,12 +42,15 @@ class Provenance:
         By name, the versions of Python, of Headscarp and of the libraries that results depend on.
     inputs : dict of str to str
         By the path of each input file, its SHA-256 in hexadecimal.
+    folder : str or None
+        The absolute path of the folder that the results were written to. It tells a saved run that it has been moved.
     """
 
     notes: list[Note]
     created: str
     versions: dict[str, str]
     inputs: dict[str, str]
+    folder: str | None = None
 
     @classmethod
     def now(cls, notes: Notes, inputs: dict[str, str]) -> "Provenance":
@@ -141,6 +144,7 @@ class Job:
         """
         hashes = run_tasks(self.workspace.digests.__getitem__, self.files, "Recording the inputs")
         provenance = Provenance.now(self.notes, dict(zip(map(str, self.files), hashes, strict=True)))
+        provenance = replace(provenance, folder=str(destination_of(self.folder).absolute()))
         content = _as_json(metrics) | _as_json(provenance)
         text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False, default=_as_json)
         (self.folder / SEAL).write_text(text, encoding="utf-8")

@@ -24,51 +24,15 @@ from headscarp.pipeline.study.schema import Study
 _ALIKE_EVERYWHERE = {".prj", ".cpg", ".shx", ".tfw", ".vrt"}  # unrelated projects may have the very same
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where a run's folder lay when it was written.
-
-    Attributes
-    ----------
-    parent : Path
-        The folder that held it.
-    name : str or None
-        Its own name, if some of the study's files lay inside it. Otherwise that makes no difference, and is left out so
-        that runs side by side have equal model files.
-    """
-
-    parent: Path
-    name: str | None = None
-
-    @classmethod
-    def of(cls, folder: Path, study: Study) -> "Origin":
-        """Describe the place of a run.
-
-        Parameters
-        ----------
-        folder : Path
-            The run's folder.
-        study : Study
-            Its study.
-
-        Returns
-        -------
-        Origin
-        """
-        folder = _plain(folder)
-        holds_files = any(path.is_relative_to(folder) for path in _paths_of(study))
-        return cls(folder.parent, folder.name if holds_files else None)
-
-
-def relocated(study: Study, origin: Origin | None, model_file: Path, hashes: Collection[str], notes: Notes) -> Study:
+def relocated(study: Study, origin: Path | None, model_file: Path, hashes: Collection[str], notes: Notes) -> Study:
     """Point a saved study at the files of the project that its run now lies in.
 
     Parameters
     ----------
     study : Study
         As it was run.
-    origin : Origin or None
-        Where the run lay. Release 0.1.0 did not record it.
+    origin : Path or None
+        The run's folder when it was written. Release 0.1.0 did not record it.
     model_file : Path
         The run's model file, where it is now.
     hashes : collection of str
@@ -90,14 +54,15 @@ def relocated(study: Study, origin: Origin | None, model_file: Path, hashes: Col
     folder = model_file.parent
     search = _Search(model_file, _plain(study.area.dem), set(hashes), _paths_of(study), notes)
     if origin:
-        was = _plain(origin.parent / (origin.name or folder.name))
+        was = _plain(origin)
         if _is_same(was, folder):
             return study
         search.follow_the_run(was)
-    if not search.moved:
+    is_only_renamed = origin is not None and _is_same(_plain(origin).parent, folder.parent)
+    if not (search.moved or is_only_renamed):
         search.look_around_the_run()
     if origin and not search.moved:
-        text = f"it has been moved from {origin.parent} without its data, which are still read from where they were"
+        text = f"it has been moved from {origin} without its data, which are still read from where they were"
         notes.add("assumed", "run", text)
     moved: Study = _with_paths(study, lambda path: search.moved.get(_plain(path), path))
     return moved

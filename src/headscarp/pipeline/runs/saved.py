@@ -13,7 +13,6 @@ from headscarp.core.errors import DataError, StudyError
 from headscarp.core.grid import Grid
 from headscarp.core.notes import Note, Notes
 from headscarp.core.store import Workspace
-from headscarp.core.store.results import destination_of
 from headscarp.io.inputs import input_files
 from headscarp.io.rasters import Raster
 from headscarp.io.source import Source
@@ -29,7 +28,7 @@ from headscarp.pipeline.preparation.plan import plan
 from headscarp.pipeline.preparation.static import static_factors_for_mapping
 from headscarp.pipeline.rainfall.gauges import KnownGauges
 from headscarp.pipeline.runs.format1 import is_table_model, restored_run, stored_run
-from headscarp.pipeline.runs.relocation import Origin, relocated
+from headscarp.pipeline.runs.relocation import relocated
 from headscarp.pipeline.runs.site import Site
 from headscarp.pipeline.training.classes import LEGEND
 from headscarp.pipeline.training.model import TrainedModel
@@ -86,9 +85,11 @@ class SavedRun:
             model, site = restored_run(stored)
         except ValueError as error:
             raise DataError(f"{folder / MODEL_FILE} is damaged: {error}.\nRun the study again.") from None
-        inputs, notes = recorded_metrics(folder).get("inputs"), Notes()
+        metrics, notes = recorded_metrics(folder), Notes()
+        inputs, written_to = metrics.get("inputs"), metrics.get("folder")
+        origin = Path(written_to) if isinstance(written_to, str) else None
         hashes = [*site.map_hashes, *map(str, inputs.values() if isinstance(inputs, dict) else ())]
-        study = relocated(site.study, site.origin, folder / MODEL_FILE, hashes, notes)
+        study = relocated(site.study, origin, folder / MODEL_FILE, hashes, notes)
         return cls(folder, model, replace(site, study=study), tuple(notes))
 
     @classmethod
@@ -120,9 +121,8 @@ class SavedRun:
         return saved
 
     def write(self) -> None:
-        """Write the model file, with a record of where the run lies."""
-        site = replace(self.site, origin=Origin.of(destination_of(self.folder), self.site.study))
-        stored_run(self.model, site).save(self.folder / MODEL_FILE)
+        """Write the model file."""
+        stored_run(self.model, self.site).save(self.folder / MODEL_FILE)
 
     def land_shares(self) -> list[float]:
         """Give each class's share of the run's own map.

@@ -12,7 +12,6 @@ from headscarp.io.fingerprint import mosaic_tiles
 from headscarp.io.inputs import input_files
 from headscarp.io.source import Source
 from headscarp.pipeline.preparation.data import TrainingData
-from headscarp.pipeline.runs.relocation import Origin
 from headscarp.pipeline.study.schema import Study
 
 
@@ -38,8 +37,6 @@ class Site:
         The run's map uses images or landslides that were not known before this. None if none of its factors change.
     gauge_places : dict
         Each gauge's x and y on the grid, by name.
-    origin : Origin or None
-        Where the run's folder lay; None if that was not recorded.
     """
 
     study: Study
@@ -50,7 +47,6 @@ class Site:
     tile_hashes: list[str] | None
     known_from: datetime | None
     gauge_places: Mapping[str, tuple[float, float]]
-    origin: Origin | None = None
 
     @classmethod
     def of(cls, study: Study, data: TrainingData, workspace: Workspace) -> "Site":
