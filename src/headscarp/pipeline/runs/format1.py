@@ -29,6 +29,7 @@ from headscarp.rain.factors import RAIN_FACTORS
 # say which it has.
 _SOME_MAPS, _THEIR_ROLES = "geolog|lithol|rock|river|stream|drainage|channel", ("geology", "river")
 _Score = Annotated[float, Field(ge=0, le=1)]
+_FILL_VALUES = [-9999.0, -99999.0, -32768.0, -32767.0, -(2.0**31), 2.0**31, 2.0**32, -999.0, 32767.0, 65535.0]
 
 
 class _Factor(BaseModel):
@@ -118,9 +119,12 @@ class _Metadata(BaseModel):
     @field_validator("study", mode="before")
     @classmethod
     def _as_it_was_read(cls, study: Any) -> Any:
-        """A model must get its area as it learned it. One whose study has no `water` was trained with none masked."""
-        if isinstance(study, dict) and isinstance(study.get("area"), dict):
-            return study | {"area": {"water": False} | study["area"]}
+        """A model must get its area as it learned it. One whose study has no `water` was trained with none masked.
+
+        It also lost every usual fill value, whether or not that was a real height.
+        """
+        if isinstance(study, dict) and isinstance(study.get("area"), dict) and "water" not in study["area"]:
+            return study | {"area": {"water": False, "no_data": _FILL_VALUES} | study["area"]}
         return study
 
     @model_validator(mode="after")
