@@ -7,7 +7,19 @@ from importlib import import_module
 from benchmarks.areas import SIZES, site
 from benchmarks.timing import THREADS
 
-NAMES = ("files", "terrain", "rain", "units", "forest", "findings", "imagery", "pipeline", "study", "comparison")
+NAMES = (
+    "files",
+    "terrain",
+    "rain",
+    "units",
+    "forest",
+    "findings",
+    "imagery",
+    "pipeline",
+    "study",
+    "comparison",
+    "null",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}; all by default")

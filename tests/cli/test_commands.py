@@ -26,7 +26,8 @@ def test_the_command_writes_a_verified_map(folder):
         assert dataset.colormap(1)[5][:3] == (0x67, 0x00, 0x1F)
     assert counts[0] == 100
     np.testing.assert_allclose(counts[1:] / 7900, [row["land_share"] for row in metrics["classes"]])
-    np.testing.assert_allclose(counts[1:] / 7900, [0.5, 0.2, 0.15, 0.1, 0.05], atol=0.002)
+    unseen = [row["unseen_landslide_share"] for row in metrics["classes"]]
+    np.testing.assert_allclose(unseen, [0.02, 0.08, 0.15, 0.25, 0.5], atol=0.02)
     assert metrics["verification"]["space"]["model"]["auc"]["low"] > 0.7
     assert [fold["name"] for fold in metrics["verification"]["time"]["folds"]] == ["2012", "2015"]
 

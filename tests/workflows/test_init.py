@@ -22,7 +22,7 @@ def test_a_draft_runs_and_never_replaces_a_study(folder):
 @needs_data
 @pytest.mark.parametrize(
     ("area", "landslides"),
-    [("balakot", 3813), ("czech", 149), ("ecuador", 175), ("taiwan-2025", 2137), ("wenchuan", 855)],
+    [("balakot", 3813), ("czech", 149), ("ecuador", 175), ("taiwan-2025", 2137), ("wenchuan", 812)],
 )
 def test_drafts_of_real_areas_find_their_landslides(tmp_path, area, landslides):
     assert command("init", DATA / "areas" / area, "--out", tmp_path / "study.toml").exit_code == 0

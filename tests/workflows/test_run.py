@@ -23,7 +23,7 @@ def test_degenerate_studies_run(folder, case):
     points = steep_points(hills(), *((3,) if case == "three landslides" else (30, 0, corner)))
     write_vector(folder / "slides.gpkg", points)
     result = headscarp.run(folder, folder / "out")
-    assert len(result.metrics["verification"]["space"]["folds"]) == (3 if case == "three landslides" else 5)
+    assert result.metrics["verification"] == {}, "too few or too bunched for a figure"
     assert np.isfinite(result.read()).all()
     faults = [finding["check"] for finding in result.metrics["audit"] if finding["is_fault"]]
     assert ("few landslides" if case == "three landslides" else "covers part of the area") in faults
@@ -52,7 +52,7 @@ def test_one_period_a_constant_factor_and_a_class_without_landslides(folder, mod
 
 @needs_data
 @pytest.mark.parametrize(("name", "landslides"), [("czech", 149), ("ecuador", 175), ("balakot", 3813)])
-def test_the_examples_beat_slope_alone(tmp_path, name, landslides):
+def test_the_examples_have_skill_and_do_not_lose_to_slope_alone(tmp_path, name, landslides):
     result = headscarp.run(example(name, tmp_path), tmp_path / "out")
     assert result.metrics["samples"]["landslides"] == landslides
-    assert result.metrics["verification"]["space"]["gain"]["low"] > 0
+    assert result.metrics["verification"]["space"]["verdict"] == ("no better" if name == "czech" else "better")

@@ -18,7 +18,7 @@ from headscarp.report.page import save_pictures, write_report
 #: The heading of each way of verifying.
 TITLES = {
     "random": "Random split (optimistic)",
-    "space": "Spatial blocks",
+    "space": "Spatial regions",
     "time": "Later periods, pooled",
     "event": "One event against another",
 }

@@ -64,7 +64,7 @@ def reliability_picture(found: Reliability) -> str:
     Parameters
     ----------
     found : Reliability
-        The rates in held-out blocks, in bins.
+        The rates in held-out regions, in bins.
 
     Returns
     -------
@@ -78,7 +78,7 @@ def reliability_picture(found: Reliability) -> str:
     axes.plot([0, top], [0, top], color="#999999", linewidth=1, linestyle=":")
     axes.plot(expected, observed, "o-", color=_MODEL_COLOUR)
     axes.set(xlim=(0, top), ylim=(0, top))
-    axes.set(xlabel="Landslides expected per 1,000 units", ylabel="Observed in held-out blocks")
+    axes.set(xlabel="Landslides expected per 1,000 units", ylabel="Observed in held-out regions")
     axes.spines[["top", "right"]].set_visible(False)
     return data_uri(figure, "svg")
 

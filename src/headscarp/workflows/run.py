@@ -122,7 +122,9 @@ def _learn_and_map(study: Study, estimator: Any, job: Job) -> tuple[dict[str, An
     learner = Learner.for_run(study.recipe, data.samples, estimator, notes)
     verified = verify(learner, data.samples, units.can_fail_again, notes)
     unseen_ranks = UnseenRanks.of(verified.space, data.samples, data.census, storm)
-    uncertainty = write_uncertainty(folder, verified.fold_models, data.factors, storm, workspace)
+    uncertainty = write_uncertainty(
+        folder, verified.space, data.samples.landslide_count(), data.factors, storm, workspace
+    )
 
     # The model of all the samples
     data = data.with_history_settled(notes)

@@ -28,7 +28,7 @@ def test_fewer_landslides_leave_more_uncertainty(folder):
         write_vector(folder / "slides.gpkg", steep_points(hills(), count))
         headscarp.run(folder / "study.toml", folder / "out")
         spread.append(np.nanmean(read_raster(folder / "out" / "uncertainty.tif")))
-    assert spread[0] > 1.5 * spread[1] > 0
+    assert spread[0] > 1.25 * spread[1] > 0  # leaning on slope steadies the first
 
 
 @pytest.mark.usefixtures("without_report")

@@ -27,9 +27,13 @@ def test_factors_are_summarised_by_kind_and_labels_follow_the_share(folder):
         for unit, width in enumerate((80, 60, 100, 100))
     ]
     write_vector(folder / "slides.gpkg", [*slides, slides[1].buffer(-1), shapely.Point(WEST + 1700, NORTH - 10)])
-    rest = '[units]\npath = "units.gpkg"\n[factors]\nrock = { path = "rock.tif", kind = "category" }\n'
+    rest = (
+        '[units]\npath = "units.gpkg"\nmin_share = 0.05\n[factors]\nrock = { path = "rock.tif", kind = "category" }\n'
+    )
     rest += '[model]\nterrain = ["elevation", "aspect"]'
-    samples = prepared(headscarp.load_study(write_study(folder, rest=rest)), Workspace(folder, 33), Notes()).samples
+    samples = prepared(
+        headscarp.load_study(write_study(folder, inventory="sources = true", rest=rest)), Workspace(folder, 33), Notes()
+    ).samples
     assert samples.is_landslide.tolist() == [True, False, True, True, True] + [False] * 15
 
     def by_unit(values):

@@ -18,7 +18,7 @@ def test_from_outlines_only_new_ground_is_a_landslide(folder):
     write_vector(
         folder / "slides.gpkg", [strip(0, 4), strip(0, 6), strip(20, 21), strip(30, 31)], year=[2001, 2002, 2002, 2002]
     )
-    samples = samples_of(write_study(folder, inventory='date = "year"\noutlines = true'))
+    samples = samples_of(write_study(folder, inventory='date = "year"\noutlines = true\nsources = true'))
     assert samples.unit[samples.is_landslide].tolist() == [4, 5, 20, 30]
 
 

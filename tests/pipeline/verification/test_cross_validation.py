@@ -30,7 +30,7 @@ def test_clustered_noise_earns_no_skill(folder):
     """Big landslides at random places: a random split of their cells would score far above chance."""
     centres = np.random.default_rng(0).uniform(0, 2000, (40, 2)) * [1, -0.8] + [WEST, NORTH]
     write_vector(folder / "slides.gpkg", shapely.buffer(shapely.points(centres), 60))
-    found = cross_validated(tiled_samples_of(folder / "study.toml"), 30)["space"].summary
+    found = cross_validated(tiled_samples_of(write_study(folder, inventory="sources = true")), 30)["space"].summary
     assert found.model.auc.low < 0.5
     assert found.model.confusion.hits + found.model.confusion.misses == pytest.approx(40)
 

@@ -1,4 +1,4 @@
-"""Reliability: whether the chances of a landslide come true in held-out blocks."""
+"""Reliability: whether the chances of a landslide come true in held-out regions."""
 
 from dataclasses import dataclass
 

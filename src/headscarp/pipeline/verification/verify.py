@@ -1,11 +1,9 @@
 """All that a run learns of its model by holding landslides out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from headscarp.core.notes import Notes
 from headscarp.core.tasks import stage
-from headscarp.models.base import Classifier
 from headscarp.pipeline.sampling.samples import Samples
 from headscarp.pipeline.training.learner import Learner
 from headscarp.pipeline.verification.audit import audit
@@ -34,7 +32,7 @@ class Verified:
     audit : list of Finding
         The checks for faults that flatter a map, with the faults first.
     reliability : Reliability or None
-        Whether the chances come true in the held-out blocks.
+        Whether the chances come true in the held-out regions.
     importance : list of Importance
         Each group of related factors, the most important first.
     responses : list of Response
@@ -51,13 +49,8 @@ class Verified:
 
     @property
     def space(self) -> HeldOut | None:
-        """The spatial block cross-validation, if the landslides allowed one."""
+        """The spatial cross-validation, if the landslides allowed one."""
         return self.tests.get("space")
-
-    @property
-    def fold_models(self) -> Sequence[Classifier]:
-        """The models of that cross-validation, which each lacked one fold of the area."""
-        return self.space.models if self.space else ()
 
 
 def verify(learner: Learner, samples: Samples, can_fail_again: bool, notes: Notes) -> Verified:

@@ -63,7 +63,7 @@ class RunMetrics:
     audit : list of Finding
         The checks for faults that flatter a map, with the faults first.
     reliability : Reliability or None
-        Whether the chances come true in the held-out blocks.
+        Whether the chances come true in the held-out regions.
     importance : list of Importance
         The permutation importance of each group of related factors, the greatest first.
     responses : list of Response
