@@ -109,7 +109,7 @@ def show_scores(result: Result) -> None:
         if test["verdict"] == "no skill":
             typer.echo(f"  Tested {way}: not clearly better than chance. {auc}; {baselines}")
         else:
-            typer.echo(f"  Verified {way}: {auc}; {baselines}")
+            typer.echo(f"  {'Tested' if name == 'random' else 'Verified'} {way}: {auc}; {baselines}")
     if "space" not in result.scores.index:
         typer.echo("  Not verified in space.")
     typer.echo(f"Open {result.folder / 'report.html'}")

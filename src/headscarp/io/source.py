@@ -43,8 +43,8 @@ class Source:
         A table's coordinate columns, if their names are unusual.
     day_first : bool or None
         Whether 01/02/2024 is in February. None lets the other dates in its column decide.
-    inline : bool
-        Whether the user gives its settings after its path; see `parse_source`.
+    inline : tuple of str
+        The settings that the user may give after its path; see `parse_source`.
     """
 
     path: Path
@@ -56,7 +56,7 @@ class Source:
     x: str | None = None
     y: str | None = None
     day_first: bool | None = None
-    inline: bool = False
+    inline: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -78,7 +78,7 @@ class Source:
         """
         if self.section:
             return f"`{key}` under {self.section}"
-        return f"{self.name}::{key}=..." if self.inline and key in _INLINE else f"`{key}=`"
+        return f"{self.name}::{key}=..." if key in self.inline else f"`{key}=`"
 
     def require(self) -> None:
         """Check that the file exists.
@@ -199,7 +199,7 @@ def parse_source(text: str | Path) -> Source:
         if key not in _INLINE or not value or (key == "band" and not value.isdigit()):
             raise StudyError(f"{text} has a setting that is not one of {listed(f'::{name}=...' for name in _INLINE)}.")
         settings[key] = _INLINE[key](value)
-    return Source(path, inline=True, **settings)
+    return Source(path, inline=tuple(_INLINE), **settings)
 
 
 def expand(source: Source) -> list[Source]:

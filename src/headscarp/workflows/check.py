@@ -15,7 +15,7 @@ from headscarp.pipeline.factors.maps import MapSpec
 from headscarp.pipeline.factors.spec import FactorInputs, FactorSpec
 from headscarp.pipeline.inputs.area import Area
 from headscarp.pipeline.inputs.observations import Observations
-from headscarp.pipeline.mapping.screening import WHY_UNVERIFIED
+from headscarp.pipeline.mapping.screening import note_screening
 from headscarp.pipeline.preparation.needs import Needs
 from headscarp.pipeline.preparation.plan import plan
 from headscarp.pipeline.preparation.static import grid_of, open_area, read_area
@@ -99,7 +99,7 @@ def check(study: Study | str | Path) -> StudyCheck:
     with TemporaryDirectory(prefix="headscarp-") as scratch:
         workspace, observed_notes = Workspace(Path(scratch)), Notes()
         if study.inventory is None:
-            notes.add("warning", "study", WHY_UNVERIFIED)
+            note_screening(study, notes)
             open_area(planned, workspace, notes)
             return StudyCheck(grid, {}, ["slope"], needs, notes)
         # These come first, so that their mistakes show without a wait for a large DEM.

@@ -17,6 +17,7 @@ from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.study.sections.model import CompareSection
 from headscarp.pipeline.verification.audit import ENOUGH_LANDSLIDES
 from headscarp.pipeline.verification.comparison import ComparisonPlans, Contest
+from headscarp.pipeline.verification.leaks import leaks
 from headscarp.pipeline.verification.splits import comparison_schemes
 from headscarp.rain.windows import parse_window
 from headscarp.report.comparison import write_comparison_report
@@ -106,6 +107,9 @@ def compare(
         if samples.landslides < ENOUGH_LANDSLIDES:
             text = f"{samples.landslides} landslides are too few to tell models apart"
             job.notes.add("warning", data.observed.inventory.name, text)
+        for finding in leaks(data.samples):
+            if finding.is_fault:
+                job.notes.add("warning", "audit", f"{finding.text} {finding.advice}")
         contest = Contest(plans, schemes, models, chosen.ratios, chosen.costs)
         comparison = contest.hold(data, job.key(repr(settings)), job.workspace, job.notes)
         write_csv(comparison.table.round(5), job.folder / _TABLE)

@@ -16,6 +16,7 @@ from headscarp.pipeline.sampling.unit_table import read_unit_table
 from headscarp.pipeline.study.recipes import Recipe
 from headscarp.pipeline.training.learner import Learner, scores_of
 from headscarp.pipeline.verification.cross_validation import cross_validate
+from headscarp.pipeline.verification.spatial import is_conclusive
 from headscarp.pipeline.verification.splits import table_schemes
 from headscarp.report.run import write_table_report
 from headscarp.result import Result
@@ -71,7 +72,7 @@ def model_table(
     HeadscarpError
         If a named column is missing, none is left to learn from, or fewer than three units slid or did not.
     """
-    source = replace(parse_source(table), inline=False)
+    source = replace(parse_source(table), inline=())
     places = parse_source(coordinates) if coordinates else None
     sources = [source, places] if places else [source]
     with open_job("table", out, (_SCORES, MODEL_FILE), sources, threads) as job:
@@ -97,12 +98,13 @@ def model_table(
         write_csv(scores.round(5), job.folder / _SCORES)
 
         # Report
+        conclusive = [name for name, test in tests.items() if is_conclusive(name, samples, test.rows, job.notes)]
         metrics = TableMetrics(
             name=source.name,
             units=len(scores),
             failed=int(samples.is_landslide.sum()),
             factors=samples.factors,
-            verification={name: test.summary for name, test in tests.items()},
+            verification={name: tests[name].summary for name in conclusive},
         )
         record = job.record(metrics)
         write_table_report(job.folder, record)

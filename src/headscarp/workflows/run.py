@@ -15,7 +15,7 @@ from headscarp.pipeline.mapping.backdrop import Backdrop
 from headscarp.pipeline.mapping.calibration import calibrate, class_breaks, envelope_of, reference_storm
 from headscarp.pipeline.mapping.rasters import MAPS, write_maps
 from headscarp.pipeline.mapping.scorer import scorer_for
-from headscarp.pipeline.mapping.screening import BREAKS, BREAKS_DEG, WHY_UNVERIFIED, screen_by_slope, write_screening
+from headscarp.pipeline.mapping.screening import BREAKS, BREAKS_DEG, note_screening, screen_by_slope, write_screening
 from headscarp.pipeline.mapping.uncertainty import write_uncertainty
 from headscarp.pipeline.preparation.data import TrainingData, prepare
 from headscarp.pipeline.preparation.plan import plan
@@ -162,7 +162,7 @@ def _learn_and_map(study: Study, estimator: Any, job: Job) -> tuple[dict[str, An
 
 def _screen(study: Study, job: Job) -> dict[str, Any]:
     """Without landslides, slope is all that can be mapped."""
-    job.notes.add("warning", "study", WHY_UNVERIFIED)
+    note_screening(study, job.notes)
     area = open_area(plan(study, study.recipe), job.workspace, job.notes)
     scores = screen_by_slope(area.dem, job.workspace)
     write_screening(job.folder, scores)

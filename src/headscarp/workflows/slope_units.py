@@ -198,7 +198,7 @@ def slope_units(
     if not (is_valid_area and 0 <= variance < 1 and height_unit in {None, "m", "ft", "cm"}):
         raise StudyError("`min_area_m2=` must be above 0, `variance=` from 0 up to 1, and `height_unit=` m, ft or cm.")
     source = parse_source(dem)
-    source = replace(source, assume_crs=assume_crs or source.assume_crs, inline=False)
+    source = replace(source, assume_crs=assume_crs or source.assume_crs, inline=())
     notes = Notes()
     workspace = Workspace(Path(mkdtemp(prefix="headscarp-")))
     weakref.finalize(workspace, shutil.rmtree, workspace.folder, ignore_errors=True)  # the result outlives this call

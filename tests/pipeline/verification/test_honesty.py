@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import shapely
-from helpers import hills, make_grid, steep_points, write_vector
+from helpers import NORTH, WEST, hills, make_grid, steep_points, write_vector
 from helpers.samples import samples_of
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
@@ -69,8 +69,11 @@ def test_clusters_that_ignore_the_terrain_earn_no_skill_and_little_land_is_calle
     assert "no better than chance" in [finding["check"] for finding in metrics["audit"] if finding["is_fault"]]
 
 
-def test_eight_landslides_give_no_figure_on_the_page(folder):
+def test_eight_landslides_give_no_figure_and_their_model_says_so(folder):
     write_vector(folder / "slides.gpkg", steep_points(hills(), 8))
     result = headscarp.run(folder, folder / "out")
     assert result.metrics["verification"] == {}
     assert "fewer than 10 landslides" in (folder / "out/report.html").read_text(encoding="utf-8")
+    assert "not verified" in headscarp.explain(result.folder, WEST + 500, NORTH - 500).attrs["notes"][0]["text"]
+    with pytest.raises(headscarp.HeadscarpError, match="fewer than 10 landslides"):
+        headscarp.compare(folder, folder / "compared")

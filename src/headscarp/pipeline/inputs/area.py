@@ -293,7 +293,7 @@ def _without_level_water(dem: Dem, stored: TiledArray, workspace: Workspace, not
     source = dem.raster.source
     heights = listed(dict.fromkeys(f"{round(height_m, 1) + 0:g}" for height_m in water.heights_m), 6)
     advice = _switch_on(source, "keep_water")
-    if source.section:
+    if source.section or source.inline:
         advice = f"{source.setting('water')} to false, or to your own mask"
     reason = (
         f"({_lost_km2(stored, land)}) of sea, lake or fill: {counted(len(water.heights_m), 'level surface')} "
@@ -330,7 +330,7 @@ def _lost_km2(before: TiledArray, after: TiledArray) -> str:
 
 
 def _switch_on(source: Source, key: str) -> str:
-    return f"{source.setting(key)} to true" if source.section else f"`{key}=True`"
+    return f"{source.setting(key)} to true" if source.section or source.inline else f"`{key}=True`"
 
 
 def _store_heights(dem: Dem, grid: Grid, workspace: Workspace, unmasked: TiledArray | None = None) -> TiledArray:

@@ -5,20 +5,38 @@ from pathlib import Path
 import numpy as np
 
 from headscarp.core.arrays import Array
-from headscarp.core.errors import DataError
+from headscarp.core.errors import DataError, listed
 from headscarp.core.grid import Grid
+from headscarp.core.notes import Notes
 from headscarp.core.store import TiledArray, Workspace
 from headscarp.io.geotiff import write_cog
 from headscarp.pipeline.mapping.scores import APPLICABILITY, SCORE, ScoreMap
+from headscarp.pipeline.study.schema import Study
 from headscarp.pipeline.training.classes import LEGEND, classify
 from headscarp.terrain.local import fill_local_factors
 
 #: The slopes in degrees at which the classes 2 to 5 start. They are a rule of thumb, and fitted to no area.
 BREAKS_DEG = (5, 10, 20, 30)
 _VERTICAL_DEG = 90
-WHY_UNVERIFIED = "it has no [inventory], so it gives only an unverified screening map from slope alone"
 BREAKS = tuple(angle / _VERTICAL_DEG for angle in BREAKS_DEG)
 UNVERIFIED_LEGEND = tuple((f"{name} (unverified)", colour) for name, colour in LEGEND)
+
+
+def note_screening(study: Study, notes: Notes) -> None:
+    """Warn that a study gives only a screening map, and name its sections that then do nothing.
+
+    Parameters
+    ----------
+    study : Study
+        One without an inventory.
+    notes : Notes
+        Gets the warning.
+    """
+    text = "it has no [inventory], so it gives only an unverified screening map from slope alone"
+    notes.add("warning", "study", text)
+    unused = [f"[{name}]" for name in study.model_dump(exclude={"name", "area"}, exclude_defaults=True)]
+    if unused:
+        notes.add("left out", "study", f"{listed(unused)}, since a screening map uses only [area]")
 
 
 def screen_by_slope(dem: TiledArray, workspace: Workspace) -> ScoreMap:

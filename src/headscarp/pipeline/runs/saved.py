@@ -27,6 +27,7 @@ from headscarp.pipeline.mapping_units.polygons import UNITS_RASTER, Polygons
 from headscarp.pipeline.preparation.plan import plan
 from headscarp.pipeline.preparation.static import static_factors_for_mapping
 from headscarp.pipeline.rainfall.gauges import KnownGauges
+from headscarp.pipeline.runs.doubts import doubts_of
 from headscarp.pipeline.runs.format1 import is_table_model, restored_run, stored_run
 from headscarp.pipeline.runs.relocation import relocated
 from headscarp.pipeline.runs.site import Site
@@ -90,6 +91,8 @@ class SavedRun:
         origin = Path(written_to) if isinstance(written_to, str) else None
         hashes = [*site.map_hashes, *map(str, inputs.values() if isinstance(inputs, dict) else ())]
         study = relocated(site.study, origin, folder / MODEL_FILE, hashes, notes)
+        for doubt in doubts_of(metrics):
+            notes.add("warning", "model", doubt)
         return cls(folder, model, replace(site, study=study), tuple(notes))
 
     @classmethod

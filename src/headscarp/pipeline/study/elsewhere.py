@@ -34,7 +34,7 @@ class _StudyElsewhere(Study):
 
     @override
     def _source(self, keys: Readable, path: Path, section: str) -> Source:
-        return replace(keys.source(path, None), inline=True)
+        return replace(keys.source(path, None), inline=tuple(type(keys).model_fields))
 
 
 def study_elsewhere(
@@ -104,7 +104,7 @@ def _area_elsewhere(
         carried = {"water": False} if own.water is False else {}  # the model learned with level surfaces left in
         area = _section(AreaSection, path, fixed | carried | given)
         if own.height_unit and not area.height_unit:
-            _require_height_unit(replace(area.source(area.dem, None), inline=True), own)
+            _require_height_unit(replace(area.source(area.dem, None), inline=tuple(AreaSection.model_fields)), own)
         stated.pop("height_unit", None)
         _note_keys(path, stated, carried, given, notes)
     if area.cell_size != cell_size_m:

@@ -76,9 +76,7 @@ def _enough_landslides(samples: Samples, tests: dict[str, HeldOut]) -> Iterator[
     text, is_vague = f"There are {count:,} landslides, too few or too bunched to verify the map in space.", True
     if "space" in tests:
         auc = tests["space"].summary.model.auc
-        text = (
-            f"There are {count:,} landslides, and the AUC is known to within {(auc.high - auc.low) / 2:.2f} either way."
-        )
+        text = f"There are {count:,} landslides, and the AUC lies between {auc.low:.2f} and {auc.high:.2f}."
         is_vague = auc.high - auc.low > 0.25
     advice = "Draw no conclusion yet. Map landslides in more places, or set `surveyed` to the area that was mapped."
     yield Finding("few landslides", bool(count < ENOUGH_LANDSLIDES or is_vague), text, advice)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from headscarp.core.arrays import Array
+from headscarp.core.notes import Notes
 from headscarp.folds.blocks import group_centres
 from headscarp.folds.regions import clustering_range_m, compact_regions
 from headscarp.pipeline.sampling.samples import FEWEST_LANDSLIDES, Samples
@@ -82,11 +83,38 @@ def why_inconclusive(samples: Samples, tested: Array) -> str | None:
     if landslides.size < FEWEST_TESTED:
         return f"it would rest on fewer than {FEWEST_TESTED} landslides"
     places = np.column_stack([samples.x[landslides], samples.y[landslides]])
+    if np.isnan(places).any():  # a table without coordinates
+        return None
     squares = np.floor((places - places.min(axis=0)) / (_width_m(samples) / _PLACES_ACROSS))
     counts = np.unique(squares, axis=0, return_counts=True)[1]
     if counts.sum() ** 2 / (counts**2).sum() < _FEWEST_PLACES:
         return "the landslides are bunched in too few places"
     return None
+
+
+def is_conclusive(name: str, samples: Samples, tested: Array, notes: Notes) -> bool:
+    """Whether a test may give a figure. If it may not, a warning says why.
+
+    Parameters
+    ----------
+    name : str
+        The test's name.
+    samples : Samples
+        All the rows.
+    tested : ndarray of int
+        The numbers of the rows that it tests.
+    notes : Notes
+        Gets the warning.
+
+    Returns
+    -------
+    bool
+        False if `why_inconclusive` has a reason.
+    """
+    reason = why_inconclusive(samples, tested)
+    if reason:
+        notes.add("warning", "verification", f"the {name} test gives no figure, since {reason}")
+    return reason is None
 
 
 def _one_row_each(samples: Samples, landslide_rows: Array) -> Array:

@@ -12,7 +12,7 @@ from headscarp.core.notes import Notes
 from headscarp.folds import BlockFolds, ForwardFolds, LaterFolds, PeriodFolds, spatial_blocks
 from headscarp.folds.splitter import Splitter
 from headscarp.pipeline.sampling.samples import Samples
-from headscarp.pipeline.verification.spatial import RegionFolds, region_folds, why_inconclusive
+from headscarp.pipeline.verification.spatial import RegionFolds, is_conclusive, region_folds, why_inconclusive
 
 #: The name of the test on all the later periods together.
 POOLED = "all later"
@@ -78,6 +78,11 @@ class Scheme:
     method: str
     splits: Sequence[Split]
     keeps_models: bool = False
+
+    @property
+    def tested_rows(self) -> Array:
+        """The numbers of the rows that any of its tests holds."""
+        return np.unique(np.concatenate([rows for split in self.splits for rows in split.tests.values()]))
 
 
 def run_schemes(samples: Samples, period: int | None, can_fail_again: bool, notes: Notes) -> tuple[list[Scheme], Array]:
@@ -156,7 +161,7 @@ def table_schemes(
         block, _ = spatial_blocks(samples.x, samples.y, samples.landslide, samples.unit)
         space = _space_scheme(samples, samples.unit, notes)
     schemes = [space] if space.splits else []
-    if not schemes:
+    if not schemes and not np.isfinite(samples.x).all():
         text = "there are no places or groups to hold out, so the only score is an optimistic one"
         notes.add("warning", "verification", text)
     fold_count = int(min(_MOST_RANDOM_FOLDS, is_landslide.sum(), (~is_landslide).sum()))
@@ -175,14 +180,14 @@ def comparison_schemes(
     samples : Samples
         All the comparison's samples.
     wanted : sequence of {"random", "space", "time", "event"}
-        "random" tests on a random third of the rows, and "space" on three folds of blocks. "time" trains on the earlier
+        "random" tests on a random third of the rows, and "space" on three regions. "time" trains on the earlier
         periods, and tests on the later ones both pooled and one by one. "event" trains on two thirds of each of up to
         three periods with the most landslides, and tests on its last third and on the others.
     test_from : datetime or None
         The test in time is on the periods that start then or later. With None it is on the fewest last periods that
         hold a fifth of the landslides, but never on the first period that has any.
     seed : int
-        For the random third, and for sharing the blocks among the folds.
+        For the random third.
     notes : Notes
         Gets the reason for each wanted test that is not possible.
 
@@ -215,7 +220,11 @@ def comparison_schemes(
     for name in wanted:
         if name not in possible:
             notes.add("left out", "verification", f"the {name} test: {why_not[name]}")
-    return [scheme for scheme in schemes if scheme.splits and scheme.name in wanted]
+    return [
+        scheme
+        for scheme in schemes
+        if scheme.splits and scheme.name in wanted and is_conclusive(scheme.name, samples, scheme.tested_rows, notes)
+    ]
 
 
 def is_optimistic(scheme_name: str, test_name: str) -> bool:

@@ -11,7 +11,7 @@ from headscarp.pipeline.verification.cross_validation import Fold, HeldOut, cros
 from headscarp.pipeline.verification.finding import Finding
 from headscarp.pipeline.verification.importance import Importance, Response, importances, related_groups, response
 from headscarp.pipeline.verification.reliability import Reliability, reliability
-from headscarp.pipeline.verification.spatial import why_inconclusive
+from headscarp.pipeline.verification.spatial import is_conclusive
 from headscarp.pipeline.verification.splits import run_schemes
 
 _RESPONSE_CURVES = 6
@@ -74,11 +74,7 @@ def verify(learner: Learner, samples: Samples, can_fail_again: bool, notes: Note
     schemes, block = run_schemes(samples, learner.period, can_fail_again, notes)
     tests = cross_validate(learner, samples, schemes, block)
     storm_folds = tests["storm"].summary.folds if "storm" in tests else []  # their counts hold wherever they lay
-    for name, test in list(tests.items()):
-        reason = why_inconclusive(samples, test.rows)
-        if reason:
-            notes.add("warning", "verification", f"the {name} test gives no figure, since {reason}")
-            del tests[name]
+    tests = {name: test for name, test in tests.items() if is_conclusive(name, samples, test.rows, notes)}
     with stage("Auditing"):
         findings = audit(learner, samples, tests)
         if "space" not in tests:
