@@ -70,7 +70,7 @@ def sample_cells(
 
     counts = _draws_per_period(period_of_slide, len(inventory.periods), surveyed.count, recipe)
     cells, period, is_census = _draw(surveyed, counts, recipe.seed)
-    is_stable = _is_stable(cells, period, sources, inventory)
+    is_stable = _is_stable(cells, period, failures, inventory)
     kept = is_stable | is_census
     cells, period, is_census = cells[kept], period[kept], is_census[kept]
     area_weight = surveyed.count / counts[is_census.astype(int), period]
@@ -147,16 +147,16 @@ def _draw(surveyed: SurveyedCells, counts: Array, seed: int) -> tuple[Array, Arr
     return surveyed.by_rank(np.concatenate(ranks)), period, is_census
 
 
-def _is_stable(cells: Array, period: Array, sources: Footprints, inventory: Inventory) -> Array:
-    """Whether each drawn cell is a non-landslide sample in its period. A track or a deposit may be one.
+def _is_stable(cells: Array, period: Array, failures: Footprints, inventory: Inventory) -> Array:
+    """Whether each drawn cell is a non-landslide sample in its period. No part of an outline is, source or not.
 
     A cell that slides in a later period counts as stable, since nobody knew. One of an undated landslide never does.
     """
     periods = len(inventory.periods)
-    failed_in = inventory.period[sources.landslide]
+    failed_in = inventory.period[failures.landslide]
     is_undated = failed_in == NO_PERIOD
-    failed_then = among(cells * periods + period, (sources.cell * periods + failed_in)[~is_undated])
-    is_stable = ~failed_then & ~among(cells, sources.cell[is_undated])
+    failed_then = among(cells * periods + period, (failures.cell * periods + failed_in)[~is_undated])
+    is_stable = ~failed_then & ~among(cells, failures.cell[is_undated])
     if not is_stable.any():
         raise DataError(
             f"{inventory.name} covers all the surveyed area, so there is no stable land to compare it with.\n"
