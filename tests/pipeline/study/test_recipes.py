@@ -3,6 +3,7 @@
 import geopandas as gpd
 import numpy as np
 import pytest
+from helpers import write_study
 from helpers.samples import prepared
 from helpers.watershed import WIDE, with_paper_recipe
 
@@ -56,3 +57,12 @@ def test_the_second_papers_recipe(tmp_path):
     outside = sum(note["count"] for note in storm.metrics["notes"] if "outside the map" in note["text"])
     assert sum(outcomes) + outside == (reports["date"] == str(day)).sum()
     assert outcomes == sorted(outcomes, reverse=True)
+
+
+@pytest.mark.usefixtures("without_report")
+def test_a_tree_with_larger_leaves_gives_fewer_scores(folder):
+    counts = []
+    for leaf in (2, 60):
+        study = write_study(folder, rest=f'[model]\nalgorithm = "tree"\nratio = 1\nmin_leaf = {leaf}')
+        counts.append(np.unique(headscarp.run(study, folder / "out").read()).size)
+    assert counts[0] > counts[1]
