@@ -26,7 +26,7 @@ from headscarp.imagery.scene import in_order
 from headscarp.io.projections import window_of, working_grid
 from headscarp.io.source import Source, parse_source
 from headscarp.io.vectors import read_vector, write_vector
-from headscarp.pipeline.inputs.area import Dem
+from headscarp.pipeline.inputs.dem import Dem
 from headscarp.pipeline.inputs.images import GivenImage, files_of, images_of, relief_on
 from headscarp.pipeline.study.loading import checked
 

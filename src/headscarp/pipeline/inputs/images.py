@@ -10,7 +10,7 @@ from headscarp.imagery.correction import Relief
 from headscarp.io.inputs import input_files
 from headscarp.io.projections import working_grid
 from headscarp.io.source import parse_source
-from headscarp.pipeline.inputs.area import Dem
+from headscarp.pipeline.inputs.dem import Dem
 from headscarp.pipeline.study.loading import validated
 from headscarp.pipeline.study.sections.images import ImageSection
 

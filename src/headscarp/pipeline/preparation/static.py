@@ -7,7 +7,8 @@ from headscarp.io.projections import working_grid
 from headscarp.pipeline.factors.factor import require_distinct
 from headscarp.pipeline.factors.spec import FactorInputs
 from headscarp.pipeline.factors.stack import FactorStack
-from headscarp.pipeline.inputs.area import Area, Dem, load_area, require_relief
+from headscarp.pipeline.inputs.area import Area, load_area, require_relief
+from headscarp.pipeline.inputs.dem import Dem
 from headscarp.pipeline.inputs.observations import Landslides
 from headscarp.pipeline.mapping_units.base import MappingUnits, StaticFactors
 from headscarp.pipeline.preparation.needs import Needs

@@ -32,7 +32,7 @@ def leaks(samples: Samples) -> list[Finding]:
 
 
 def _made_from_inventory(samples: Samples, maps: list[Factor]) -> Iterator[Finding]:
-    land, (slides, sizes) = _even_land(samples), _one_row_each(samples)
+    land, (slides, sizes) = _even_land(samples), _middle_rows(samples)
     if land.size < _LEAST_LAND:
         return
     rows = samples.where(np.append(land, slides))
@@ -64,7 +64,7 @@ def _even_land(samples: Samples) -> Array:
     return rng.permutation(rows[first])[:_MOST_LAND]
 
 
-def _one_row_each(samples: Samples) -> tuple[Array, Array]:
+def _middle_rows(samples: Samples) -> tuple[Array, Array]:
     """The row nearest to the middle of each landslide, and how many rows that landslide has."""
     rows = np.flatnonzero(samples.is_landslide)
     _, landslide, sizes = np.unique(samples.landslide[rows], return_inverse=True, return_counts=True)

@@ -1,0 +1,122 @@
+"""A DEM's file, read in metres whatever its unit of height."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from headscarp.core.arrays import Array
+from headscarp.core.errors import DataError
+from headscarp.core.grid import Grid
+from headscarp.io.projections import is_in_feet, vertical_unit
+from headscarp.io.rasters import FILL_VALUES, Raster
+from headscarp.io.source import Source
+from headscarp.pipeline.inputs.fill_values import true_fill_values
+
+_METRES_PER_UNIT = {"m": 1.0, "ft": 0.3048, "cm": 0.01}
+_DEM_FILL_VALUES = (*FILL_VALUES, -999.0, 32767.0, 65535.0)  # other rasters may hold these as real values
+
+
+@dataclass(frozen=True)
+class Dem:
+    """A raster of heights, to be read in metres on any grid.
+
+    Attributes
+    ----------
+    raster : Raster
+        The file, with the fill values that DEMs often leave undeclared.
+    to_metres : float
+        Metres in one of the file's units of height.
+    """
+
+    raster: Raster
+    to_metres: float
+
+    @classmethod
+    def open(cls, source: Source, height_unit: str | None = None) -> "Dem":
+        """Open a DEM. No cell is read.
+
+        Parameters
+        ----------
+        source : Source
+            The file.
+        height_unit : {"m", "ft", "cm"}, optional
+            By default what the file or its CRS states, and else metres.
+
+        Returns
+        -------
+        Dem
+
+        Raises
+        ------
+        DataError
+            If it has no CRS, or its distances are in feet and nothing gives the unit of its heights.
+        """
+        raster = replace(Raster.open(source), fill_values=_DEM_FILL_VALUES)
+        if raster.grid.crs is None:
+            raise DataError(
+                f"{source.name} states no coordinate system.\n"
+                f'Set {source.setting("assume_crs")} ("EPSG:4326" if it is in longitude and latitude).'
+            )
+        unit = height_unit or _stated_height_unit(raster)
+        return cls(raster, _METRES_PER_UNIT[unit])
+
+    def with_fill_values(self, numbers: Sequence[float]) -> "Dem":
+        """The same DEM, with other fill values.
+
+        Parameters
+        ----------
+        numbers : sequence of float
+            The stored numbers that mean no data, besides the one that the file declares.
+
+        Returns
+        -------
+        Dem
+        """
+        with np.errstate(over="ignore"):
+            as_read = np.array(numbers, np.float32)  # cells are compared as float32
+        return replace(self, raster=replace(self.raster, fill_values=tuple(as_read.tolist())))
+
+    def with_heights_kept(self) -> "Dem":
+        """The same DEM, without the fill values that are real heights in its unit, such as 32,767 cm.
+
+        Returns
+        -------
+        Dem
+            Itself if it is in metres. Any other has all its cells read.
+        """
+        return self if self.to_metres == 1 else self.with_fill_values(true_fill_values(self.raster, self.to_metres))
+
+    def read(self, grid: Grid) -> tuple[Array, int]:
+        """Read the heights on a grid, by cubic resampling if its cells differ from the file's.
+
+        Parameters
+        ----------
+        grid : Grid
+            In any CRS.
+
+        Returns
+        -------
+        heights : ndarray of float32
+            In metres, of the grid's shape, with NaN for no data.
+        filled : int
+            How many cells held an undeclared fill value.
+        """
+        heights, filled = self.raster.read(grid, "cubic")  # bilinear leaves a mesh in curvature
+        heights *= self.to_metres
+        return heights, filled
+
+
+def _stated_height_unit(raster: Raster) -> str:
+    """The unit that a DEM or its CRS states. Metres are assumed, unless its distances are in feet."""
+    unit = raster.unit.lower() or vertical_unit(raster.grid.crs)
+    if unit.startswith(("cm", "centimet")):
+        return "cm"
+    if unit in {"ft", "feet"} or "foot" in unit:
+        return "ft"
+    if not unit.startswith("m") and raster.grid.crs and is_in_feet(raster.grid.crs):
+        raise DataError(
+            f"{raster.source.name} measures distances in feet and does not say what its heights are in.\n"
+            f'Set {raster.source.setting("height_unit")} to "ft" or "m".'
+        )
+    return "m"
